@@ -1,0 +1,1 @@
+"""Segment images with pulse-coupled neural networks."""

@@ -1,0 +1,1 @@
+"""Scores, clean-up and measurements of label images."""

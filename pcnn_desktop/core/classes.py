@@ -1,0 +1,36 @@
+"""Classes of pixels, and the colours that they have in every view and export."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from pcnn_desktop.core.arrays import Bytes
+
+# The first seven are Okabe and Ito's set for colour-blind readers, and the rest are from Paul Tol's.
+PALETTE = (
+    "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442", "#882255",
+    "#999933", "#44aa99", "#aa4499", "#332288", "#ddcc77", "#117733", "#ee99aa", "#bbbbbb",
+)  # fmt: skip
+
+
+@dataclass(frozen=True)
+class PixelClass:
+    """A class keeps its number, 1 to 255, whatever happens to the others. The colour is "#rrggbb"."""
+
+    number: int
+    name: str
+    colour: str
+
+
+def default_class(number: int) -> PixelClass:
+    """The class that a bare number in a label image stands for."""
+    return PixelClass(number, f"Class {number}", PALETTE[(number - 1) % len(PALETTE)])
+
+
+def colour_table(classes: Iterable[PixelClass] = ()) -> Bytes:
+    """RGBA rows, (256, 4), for each label. Row 0 is transparent black."""
+    table = np.zeros((256, 4), np.uint8)
+    for each in (*map(default_class, range(1, 256)), *classes):
+        table[each.number] = (*bytes.fromhex(each.colour[1:]), 255)
+    return table

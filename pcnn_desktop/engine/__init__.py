@@ -1,0 +1,1 @@
+"""Neurons, kernels, waves, the record of a run, and its energy."""

@@ -1,0 +1,1 @@
+"""Generated scenes and the experiments of the two papers."""

@@ -1,0 +1,1 @@
+"""One module for each way of setting the network's parameters."""

@@ -1,0 +1,87 @@
+"""What a method is: a way to turn samples, or the image alone, into a run of the engine."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from enum import Enum
+from typing import TypeAlias
+
+from pcnn_desktop.core.arrays import Array, Bytes
+from pcnn_desktop.core.image import Plane
+from pcnn_desktop.core.parameters import Parameter, Settings, Value, resolve
+from pcnn_desktop.core.progress import Progress, part
+from pcnn_desktop.engine.run import Run
+
+Fitted: TypeAlias = Mapping[str, Array]
+"""All that a method learned from samples, as numeric arrays. Model files store exactly this."""
+
+
+class Needs(Enum):
+    """The samples that a method needs."""
+
+    SAMPLES = "samples of two or more classes"
+    TWO_CLASSES = "samples of object and background"
+    NOTHING = "no samples"
+
+
+@dataclass(frozen=True, eq=False)
+class Sampled:
+    """A plane and its samples: (height, width) class numbers, 0 where unsampled or ignored."""
+
+    plane: Plane
+    samples: Bytes
+
+
+class Method(ABC):
+    """A method holds no state. Its calls take settings that have been through `settings`."""
+
+    name: str
+    title: str
+    summary: str
+    """One line on when to use it."""
+    needs: Needs
+    parameters: tuple[Parameter, ...] = ()
+    overridable: tuple[str, ...] = ()
+    """Symbols that a setting can override for one class and channel (from 1), as in `T_3_1=0.7`."""
+    free_running = False
+
+    def settings(self, given: Settings) -> dict[str, Value]:
+        """A checked value for every parameter, and for each override given."""
+        overrides = [
+            Parameter(key, key, float, None, "", low=1e-6, high=1e6) for key in given if self.is_override(key)
+        ]
+        values = resolve(self.name, (*self.parameters, *overrides), given)
+        return {key: value for key, value in values.items() if value is not None or not self.is_override(key)}
+
+    def is_override(self, key: str) -> bool:
+        """Whether a setting replaces a derived value."""
+        return any(re.fullmatch(rf"{symbol}_\d+_\d+", key) for symbol in self.overridable)
+
+    def memory(self, pixels: int, channels: int, classes: int, settings: Settings) -> float:
+        """About how many bytes a run on one plane needs, beyond the image."""
+        return 16.0 * pixels
+
+    def fit(self, examples: Sequence[Sampled], settings: Settings, progress: Progress) -> Fitted:
+        """Learn from planes with equal channels, which between them sample the classes in `needs`."""
+        return {}
+
+    def check(self, fitted: Fitted, channels: int) -> None:
+        """Raise ValueError or KeyError unless arrays read from a file are safe and sensible to `apply`."""
+        if fitted:
+            raise ValueError(f"{self.name} learns nothing")
+
+    @abstractmethod
+    def apply(self, plane: Plane, fitted: Fitted, settings: Settings, progress: Progress) -> Run:
+        """Run on any plane. This never uses where the samples lay."""
+
+    def segment(
+        self, target: Sampled, examples: Sequence[Sampled], settings: Settings, progress: Progress
+    ) -> Run:
+        """Run on one of the examples. A method may override this to use where its samples lie."""
+        fitted = self.fit(examples, settings, part(progress, 0, 0.2))
+        return self.apply(target.plane, fitted, settings, part(progress, 0.2, 1))
+
+    def unfamiliarity(self, plane: Plane, fitted: Fitted) -> float | None:
+        """How unlike the sampled planes this one is. Above 1 it deserves a look. None if unknown."""
+        return None

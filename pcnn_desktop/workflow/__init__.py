@@ -1,0 +1,1 @@
+"""The open document, fitted models, project files and batches."""
