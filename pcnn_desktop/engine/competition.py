@@ -1,0 +1,262 @@
+"""The competitive network: a layer of neurons for each class, under one falling threshold.
+
+Layer k of a pixel has the activity U_k = F_k (1 + β L_k), where L_k is the weighted share of its eight
+neighbours that have fired in that layer, in this step or an earlier one. The pixel fires once, in the layer
+whose activity is largest and above T, and that pulse inhibits its other layers. A tie goes to the first.
+
+Activity only rises, so each pixel keeps its strongest layer up to date, and a wave visits only the
+neighbours of its front. Link weights are whole numbers, so L does not depend on the order of a sum.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pcnn_desktop.core.arrays import Array, Bytes, Mask
+from pcnn_desktop.core.progress import Progress
+from pcnn_desktop.engine.jit import kernel
+from pcnn_desktop.engine.run import Energy, Timeline
+
+DIRECTIONS = ((0, 1), (1, -1), (1, 0), (1, 1))
+"""The (row, column) steps along which links are stored. Each link works both ways."""
+
+STRONGEST = -1
+"""In place of a layer: the one that has fired, or else the most active."""
+
+_SILENT = np.float32(-1)
+_PULSES_BETWEEN_REPORTS = 2**20
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    """`feeding` is float32 (layers, height, width), above 0. `thresholds` is float32, one for each step.
+
+    `links`, (height, width, 4), holds the weight in each of DIRECTIONS, and 0 where either end is ignored
+    or outside the image.
+    """
+
+    feeding: Array
+    links: Bytes
+    beta: float
+    thresholds: Array
+    valid: Mask | None = None
+
+    @property
+    def flat(self) -> tuple[Array, Bytes, int]:
+        """The feeding and links by pixel number, and the width, as the kernels take them."""
+        layers, _, width = self.feeding.shape
+        return self.feeding.reshape(layers, -1), self.links.reshape(-1, 4), width
+
+
+@dataclass(frozen=True, eq=False)
+class Pulses:
+    """For each pixel, 1 plus the layer and 1 plus the frame in which it fired, or 0 if it never did."""
+
+    layer: Bytes
+    arrival: Array
+    timeline: Timeline
+
+
+def compete(network: Network, progress: Progress) -> Pulses:
+    """Lower the threshold step by step, with fast linking in each, until every pixel has fired."""
+    feeding, links, width = network.flat
+    size = feeding.shape[1]
+    activity, leader = _unaided(feeding)
+    if network.valid is not None:
+        activity[~network.valid.ravel()] = _SILENT
+    layer, arrival, queue = np.zeros(size, np.uint8), np.zeros(size, np.uint32), np.empty(size, np.uint32)
+    state = (activity, leader, layer, arrival)
+    beta, sizes = np.float32(network.beta), np.empty(4096, np.int64)
+    fronts: list[list[int]] = []
+    frame = fired = 0
+    for threshold in network.thresholds:
+        start, stop = 0, _seeds(activity, threshold, queue)
+        fronts.append([] if stop else [0])
+        while start < stop:
+            progress((fired + start) / size, "Competing")
+            first = frame + len(fronts[-1])
+            start, stop, waves = _link(
+                feeding, links, width, beta, threshold, state, queue, start, stop, first, sizes
+            )
+            fronts[-1] += sizes[:waves].tolist()
+        frame, fired = frame + len(fronts[-1]), fired + stop
+    while len(fronts) > 1 and fronts[-1] == [0]:
+        fronts.pop()
+    return Pulses(layer.reshape(-1, width), arrival.reshape(-1, width), _timeline(fronts, network.thresholds))
+
+
+def inputs(network: Network, pulses: Pulses, pixels: Array, frame: int, layer: int) -> tuple[Array, ...]:
+    """The layer, F and L of some pixels, by number, as they stood before the pulses of a frame."""
+    record = pulses.layer.ravel(), pulses.arrival.ravel()
+    return _inputs(*network.flat, np.float32(network.beta), *record, pixels, frame, layer)
+
+
+def energies(network: Network, pulses: Pulses) -> Energy:
+    """E1 = Σ Y (T / F − 1) and E2 = −β Σ Y L, over all layers, after each frame."""
+    timeline = pulses.timeline
+    sums = _energy_sums(*network.flat, pulses.layer.ravel(), pulses.arrival.ravel(), len(timeline))
+    inverse_feeding, linking = sums.cumsum(axis=1)
+    data = timeline.threshold[:, 0] * inverse_feeding - timeline.front.cumsum()
+    return Energy(data, -network.beta * linking)
+
+
+def _timeline(fronts: list[list[int]], thresholds: Array) -> Timeline:
+    waves = [len(step) for step in fronts]
+    step = np.repeat(np.arange(len(fronts)), waves)
+    wave = np.concatenate([np.arange(count) for count in waves])
+    return Timeline(step + 1, wave, np.concatenate(fronts), thresholds[step, None].astype(np.float64))
+
+
+@kernel()
+def _unaided(feeding: Array) -> tuple[Array, Bytes]:
+    """Each pixel's largest feeding, and 1 plus its layer."""
+    activity, leader = feeding[0].copy(), np.ones(feeding.shape[1], np.uint8)
+    for layer in range(1, len(feeding)):
+        rival = feeding[layer]
+        for pixel in range(len(rival)):
+            leader[pixel] = layer + 1 if rival[pixel] > activity[pixel] else leader[pixel]
+            activity[pixel] = max(rival[pixel], activity[pixel])
+    return activity, leader
+
+
+@kernel()
+def _seeds(activity: Array, threshold: np.float32, queue: Array) -> int:
+    """Queue the pixels that are above a new threshold, and count them."""
+    count = 0
+    for start in range(0, len(activity), 64):
+        block = activity[start : start + 64]
+        above = 0
+        for offset in range(len(block)):
+            above += block[offset] > threshold
+        for offset in range(len(block) if above else 0):
+            queue[count] = start + offset
+            count += block[offset] > threshold
+    return count
+
+
+@kernel(inline="always")
+def _reach(direction: int, width: int) -> int:
+    """How far apart the numbers of two neighbours are. A link that wraps round an edge weighs nothing."""
+    return 1 if direction == 0 else width + direction - 2
+
+
+@kernel()
+def _link(
+    feeding: Array,
+    links: Bytes,
+    width: int,
+    beta: np.float32,
+    threshold: np.float32,
+    state: tuple[Array, Bytes, Bytes, Array],
+    queue: Array,
+    start: int,
+    stop: int,
+    frame: int,
+    sizes: Array,
+) -> tuple[int, int, int]:
+    """Fire the front queue[start:stop] and the waves that follow it, and put their sizes in `sizes`.
+
+    This pauses now and then. It returns the bounds of the next front, and the number of waves done.
+    """
+    activity, leader, layer, arrival = state
+    size, waves, pause = len(activity), 0, start + _PULSES_BETWEEN_REPORTS
+    while start < min(stop, pause) and waves < len(sizes):
+        front = queue[start:stop]
+        sizes[waves] = len(front)
+        waves += 1
+        start = stop
+        for pixel in front:
+            layer[pixel], arrival[pixel], activity[pixel] = leader[pixel], frame + waves, _SILENT
+        for pixel in front:
+            own = layer[pixel]
+            for side in range(8):
+                other = np.int64(pixel) + _reach(side >> 1, width) * (1 - 2 * (side & 1))
+                if other < 0 or other >= size or activity[np.uint64(other)] < 0:
+                    continue
+                at = np.uint64(other)
+                pulsing = total = 0
+                for direction in range(4):
+                    ahead, behind = other + _reach(direction, width), other - _reach(direction, width)
+                    if ahead < size:
+                        total += links[at, direction]
+                        pulsing += links[at, direction] * (layer[np.uint64(ahead)] == own)
+                    if behind >= 0:
+                        total += links[np.uint64(behind), direction]
+                        pulsing += links[np.uint64(behind), direction] * (layer[np.uint64(behind)] == own)
+                linking = np.float32(pulsing) / np.float32(max(total, 1))
+                raised, before = feeding[own - 1, at] * (np.float32(1) + beta * linking), activity[at]
+                if raised > before or (raised == before and own < leader[at]):
+                    activity[at], leader[at] = raised, own
+                    if before <= threshold < raised:
+                        queue[stop] = other
+                        stop += 1
+    return start, stop, waves
+
+
+@kernel()
+def _neighbours(links: Bytes, width: int, pixel: int, others: Array, weights: Array) -> np.float32:
+    """Fill in a pixel's eight neighbours and their weights, and return what the weights are divided by."""
+    total = 0
+    for side in range(8):
+        other = pixel + _reach(side >> 1, width) * (1 - 2 * (side & 1))
+        inside = 0 <= other < len(links)
+        others[side] = other if inside else pixel
+        weights[side] = links[min(pixel, other), side >> 1] if inside else 0
+        total += weights[side]
+    return np.float32(max(total, 1))
+
+
+def neighbours(network: Network, pixel: int) -> dict[int, float]:
+    """The weight with which each neighbour links to a pixel, by number. They sum to 1."""
+    others, weights = np.empty(8, np.int64), np.empty(8, np.int64)
+    total = _neighbours(*network.flat[1:], pixel, others, weights)
+    return {int(other): float(each / total) for other, each in zip(others, weights, strict=True) if each}
+
+
+@kernel()
+def _inputs(
+    feeding: Array,
+    links: Bytes,
+    width: int,
+    beta: np.float32,
+    layer: Bytes,
+    arrival: Array,
+    pixels: Array,
+    frame: int,
+    wanted: int,
+) -> tuple[Array, Array, Array]:
+    shown = np.empty(len(pixels), np.int64)
+    fed, linked = np.empty(len(pixels), np.float32), np.empty(len(pixels), np.float32)
+    others, weights, pulsing = np.empty(8, np.int64), np.empty(8, np.int64), np.empty(len(feeding), np.int64)
+    for index, pixel in enumerate(pixels):
+        total = _neighbours(links, width, pixel, others, weights)
+        pulsing[:] = 0
+        for side in range(8):
+            if 0 < arrival[others[side]] <= frame:
+                pulsing[layer[others[side]] - 1] += weights[side]
+        only = layer[pixel] - 1 if wanted == STRONGEST and 0 < arrival[pixel] <= frame else wanted
+        largest = _SILENT
+        for each in range(max(only, 0), len(feeding) if only == STRONGEST else only + 1):
+            linking = np.float32(pulsing[each]) / total
+            activity = feeding[each, pixel] * (np.float32(1) + beta * linking)
+            if activity > largest:
+                largest, shown[index] = activity, each
+                fed[index], linked[index] = feeding[each, pixel], linking
+    return shown, fed, linked
+
+
+@kernel()
+def _energy_sums(
+    feeding: Array, links: Bytes, width: int, layer: Bytes, arrival: Array, frames: int
+) -> Array:
+    """What each frame adds to Σ Y / F and to Σ Y L."""
+    sums = np.zeros((2, frames))
+    others, weights = np.empty(8, np.int64), np.empty(8, np.int64)
+    for pixel in range(len(layer)):
+        if layer[pixel]:
+            sums[0, arrival[pixel] - 1] += 1.0 / feeding[layer[pixel] - 1, pixel]
+            total = _neighbours(links, width, pixel, others, weights)
+            for side in range(8):
+                if layer[others[side]] == layer[pixel]:
+                    sums[1, max(arrival[pixel], arrival[others[side]]) - 1] += weights[side] / total
+    return sums

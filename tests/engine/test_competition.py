@@ -1,0 +1,139 @@
+import numpy as np
+import pytest
+
+from pcnn_desktop.core.errors import Cancelled
+from pcnn_desktop.core.progress import silent
+from pcnn_desktop.core.view import View
+from pcnn_desktop.engine.competition import DIRECTIONS, Network
+from pcnn_desktop.engine.competition_run import CompetitionRun
+
+CLASSES = (2, 5, 9)
+SHAPES = [(13, 17), (2, 30), (30, 2), (1, 9), (9, 1), (20, 20)]
+
+
+def shifted(array, down, across):
+    """array[row + down, column + across], and 0 outside."""
+    height, width = array.shape[-2:]
+    padded = np.pad(array, [(0, 0)] * (array.ndim - 2) + [(1, 1)] * 2)
+    return padded[..., 1 + down : 1 + down + height, 1 + across : 1 + across + width]
+
+
+def random_network(seed):
+    random, shape = np.random.default_rng(seed), SHAPES[seed % len(SHAPES)]
+    valid = random.random(shape) > 0.1 * (seed % 2)
+    feeding = (random.integers(1, 20, (3, *shape)) / 20).astype(np.float32)  # Coarse, so that ties happen.
+    links = [random.integers(1, 256, shape) * (valid & shifted(valid, *step)) for step in DIRECTIONS]
+    thresholds = np.geomspace(0.93, 0.04, 12).astype(np.float32)
+    return Network(feeding, np.dstack(links).astype(np.uint8), seed % 4 * 0.7, thresholds, valid)
+
+
+def literal_linking(network, fired):
+    pulsing = total = 0
+    for weight, (down, across) in zip(np.moveaxis(network.links, -1, 0).astype(int), DIRECTIONS, strict=True):
+        pulsing = pulsing + weight * shifted(fired, down, across) + shifted(weight * fired, -down, -across)
+        total = total + weight + shifted(weight, -down, -across)
+    return pulsing.astype(np.float32) / np.maximum(total, 1).astype(np.float32)
+
+
+def literal_frames(network):
+    """For each frame: the step, T, the L and U that decided it, and Y after it."""
+    fired = np.zeros(network.feeding.shape, bool)
+    for step, threshold in enumerate(network.thresholds, 1):
+        if fired.sum() == network.valid.sum():
+            return
+        for wave in range(fired.size):
+            linking = literal_linking(network, fired)
+            activity = network.feeding * (1 + np.float32(network.beta) * linking)
+            strongest = np.arange(len(fired))[:, None, None] == activity.argmax(axis=0)
+            front = strongest & (activity > threshold) & ~fired.any(axis=0) & network.valid
+            if wave and not front.any():
+                break
+            fired = fired | front
+            yield step, threshold, linking, activity, fired
+
+
+@pytest.fixture(params=range(12))
+def case(request):
+    network = random_network(request.param)
+    return CompetitionRun(network, CLASSES, silent), list(literal_frames(network))
+
+
+def test_every_frame_matches_the_literal_equations(case):
+    run, frames = case
+    view = View.whole(run.labels.shape)
+    assert run.timeline.step.tolist() == [frame[0] for frame in frames]
+    assert run.timeline.front.cumsum().tolist() == [frame[-1].sum() for frame in frames]
+    for index, (_, threshold, linking, _, fired) in enumerate(frames):
+        assert np.array_equal(run.frame(index, view).labels, np.tensordot(CLASSES, fired, 1))
+        assert run.timeline.threshold[index, 0] == threshold
+        expected = np.where(run.network.valid, linking[1], np.nan)
+        assert np.array_equal(run.field("linking", index, view, CLASSES[1]), expected, equal_nan=True)
+
+
+def test_the_energy_is_the_equation_on_each_frame_and_falls_within_a_step(case):
+    run, frames = case
+    network, energy = run.network, run.energy()
+    for index, (_, threshold, _, _, fired) in enumerate(frames):
+        data = (fired * (float(threshold) / network.feeding.astype(float) - 1)).sum()
+        linking = -network.beta * (fired * literal_linking(network, fired)).sum()
+        assert (energy.data[index], energy.linking[index]) == pytest.approx((data, linking), abs=1e-3)
+        drawn = np.nansum(run.field("energy", index, View.whole(run.labels.shape)))
+        assert drawn == pytest.approx(data + linking, abs=1e-2)
+    assert (np.diff(energy.total)[run.timeline.wave[1:] > 0] < 0).all()
+
+
+def test_the_probe_gives_the_numbers_that_fired_the_neuron(case):
+    run, frames = case
+    for row, column in np.argwhere(run.network.valid)[::9]:
+        probe = run.probe(row, column, len(frames) - 1)
+        (fired,) = probe.pulses
+        _, threshold, linking, activity, _ = frames[fired]
+        at, layer = probe.frames.tolist().index(fired), CLASSES.index(run.labels[row, column])
+        assert [trace.activity[at] for trace in probe.traces] == activity[:, row, column].tolist()
+        assert probe.traces[layer].activity[at] > probe.traces[layer].threshold[at] == threshold
+        assert all((trace.activity[:at] <= trace.threshold[:at]).all() for trace in probe.traces)
+        assert probe.sentence.startswith(
+            f"Fired in step {run.step[row, column]}, wave {run.wave[row, column]}"
+        )
+        pulsing = sum(each.weight for each in run.probe(row, column, fired).neighbours if each.pulsing)
+        assert pulsing == pytest.approx(linking[layer, row, column], abs=1e-6)
+        assert not fired or "short of" in run.probe(row, column, fired - 1).sentence
+
+
+def test_a_chain_of_capture_goes_back_through_neighbours_to_a_seed(case):
+    run, frames = case
+    for row, column in np.argwhere(run.network.valid)[::5]:
+        chain = np.array(run.capture_chain(row, column, len(frames) - 1))
+        rows, columns = chain.T
+        assert (np.abs(np.diff(chain, axis=0)) <= 1).all()
+        assert (np.diff(run.arrival[rows, columns].astype(int)) < 0).all()
+        assert set(run.labels[rows, columns]) == {run.labels[row, column]}
+        seed = rows[-1], columns[-1]
+        assert run.network.feeding[CLASSES.index(run.labels[seed]), *seed] > frames[run.arrival[seed] - 1][1]
+
+
+def test_probabilities_sum_to_one_and_agree_with_the_labels(case):
+    run, _ = case
+    view, valid = View.whole(run.labels.shape), run.network.valid
+    probabilities, uncertainty = run.probabilities(view), run.uncertainty(view)
+    assert probabilities.dtype == uncertainty.dtype == np.float32
+    assert np.allclose(probabilities.sum(axis=-1), valid)
+    assert np.array_equal(np.take(CLASSES, probabilities.argmax(axis=-1))[valid], run.labels[valid])
+    assert ((uncertainty >= 0) & (uncertainty <= valid)).all()
+
+
+def test_a_front_may_take_more_waves_than_the_kernel_counts_at_once():
+    feeding = np.full((2, 1, 70_000), [[[0.6]], [[0.4]]], np.float32)
+    feeding[0, 0, 0] = 1
+    links = np.zeros((1, 70_000, 4), np.uint8)
+    links[0, :-1, 0] = 255
+    run = CompetitionRun(Network(feeding, links, 2, np.float32([0.9, 0.3])), (1, 2), silent)
+    assert np.array_equal(run.wave[0], np.arange(70_000))
+
+
+def test_a_run_can_be_cancelled():
+    def cancel(fraction, stage):
+        raise Cancelled
+
+    with pytest.raises(Cancelled):
+        CompetitionRun(random_network(0), CLASSES, cancel)
