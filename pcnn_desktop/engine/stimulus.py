@@ -1,0 +1,32 @@
+"""The stimulus S, read from stored values a piece at a time, so that no float copy of the image is made."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from pcnn_desktop.core.arrays import Array
+from pcnn_desktop.core.image import Plane
+
+FLOOR = 1e-6
+"""The least stimulus. Linking multiplies S, so a neuron with none could never be captured."""
+
+
+@dataclass(frozen=True, eq=False)
+class Stimulus:
+    """S = (stored − offset) / scale, kept from FLOOR to `ceiling`, with an offset and scale per channel."""
+
+    plane: Plane
+    offset: Array
+    scale: Array
+    ceiling: float = 1e6
+
+    def of(self, stored: Any, channel: int = 0) -> Array:
+        """Float64 S for stored values of one channel."""
+        with np.errstate(over="ignore"):
+            scaled = (np.asarray(stored, np.float64) - self.offset[channel]) / self.scale[channel]
+        return np.clip(scaled, FLOOR, self.ceiling)
+
+    def read(self, where: tuple[Any, Any], channel: int = 0) -> Array:
+        """Float64 S at an index of (rows, columns). It means nothing at an ignored pixel."""
+        return self.of(self.plane.pixels[(*where, channel)], channel)

@@ -1,0 +1,125 @@
+"""From an image's stored values to the stimulus S.
+
+Linking multiplies S, so a gain changes nothing but the numbers shown, while a shift changes β. Values are
+therefore shifted only when they must be.
+"""
+
+import numpy as np
+
+from pcnn_desktop.core.arrays import Array
+from pcnn_desktop.core.errors import InputError
+from pcnn_desktop.core.image import Plane
+from pcnn_desktop.core.threads import bands, spread
+from pcnn_desktop.engine.stimulus import Stimulus
+
+LUMINANCE = (0.299, 0.587, 0.114)
+MARGIN = 0.05
+"""Values count as negative once they reach this share of their range below 0, and are lifted as far above."""
+NARROW = 0.25
+"""A range that is less than this share of its top is a narrow band."""
+
+
+def sample_scaling(low: Array, high: Array, stored: np.dtype) -> tuple[Array, Array]:
+    """The offset and scale of each channel, for samples that lie mostly from `low` to `high`.
+
+    The scale is 255 for bytes and otherwise a power of 16, so that it seldom moves as strokes are added.
+    """
+    margin = MARGIN * np.where(high > low, high - low, np.abs(low))
+    offset = np.where(low < -margin, low - margin, 0.0)
+    if stored == np.uint8:
+        return offset, np.full_like(offset, 255)
+    top = np.where(high > offset, high - offset, 1)
+    return offset, 16.0 ** np.ceil(np.log2(top / 1.5) / 4)
+
+
+def grey_stimulus(plane: Plane) -> Stimulus:
+    """One channel of S in (0, 1], for the methods that have no samples.
+
+    Bytes and floats that use half of their usual range, 255 or 1, keep it. Any other image is divided by
+    its top. Negative values and narrow bands are shifted first, and hot pixels are clipped.
+    """
+    low, high = grey_range(plane)
+    span = high - low
+    shifted = low < -MARGIN * span or 0 < span < NARROW * high
+    offset = low - MARGIN * span if shifted else 0.0
+    usual = 255.0 if plane.pixels.dtype == np.uint8 else 1.0
+    keeps_usual = not shifted and (usual / 2 if span else 0) <= high <= usual
+    scale = usual if keeps_usual or high <= offset else high - offset
+    return Stimulus(grey(plane), np.array([offset]), np.array([scale]), ceiling=1.0)
+
+
+def grey_array(plane: Plane, dtype: type = np.float32) -> Array:
+    """All of `grey_stimulus` as a new (height, width) array, with 0 at ignored pixels."""
+    stimulus, whole = grey_stimulus(plane), np.empty(plane.shape, dtype)
+
+    def fill(rows: slice) -> None:
+        values = stimulus.read((rows, slice(None)))
+        whole[rows] = values if plane.valid is None else np.where(plane.valid[rows], values, 0)
+
+    spread(fill, _row_bands(plane))
+    return whole
+
+
+def grey(plane: Plane) -> Plane:
+    """The plane itself if it has one channel, else its luminance or the mean of its channels."""
+
+    def mix() -> Plane:
+        weights = np.array(LUMINANCE) if plane.rgb else np.full(plane.channels, 1 / plane.channels)
+        mixed = np.empty((*plane.shape, 1), np.result_type(plane.pixels.dtype, np.float32))
+
+        def fill(rows: slice) -> None:
+            with np.errstate(invalid="ignore"):
+                mixed[rows, :, 0] = np.einsum("rck,k->rc", plane.pixels[rows], weights)
+
+        spread(fill, _row_bands(plane))
+        return Plane(mixed, plane.valid, stride=plane.stride)
+
+    return plane if plane.channels == 1 else plane.remember("grey", mix)
+
+
+def grey_range(plane: Plane) -> tuple[float, float]:
+    """The least and greatest stored grey value, leaving out lone pixels far beyond all the others."""
+
+    def measure() -> tuple[float, float]:
+        mixed = grey(plane)
+        found = np.array(spread(lambda rows: _extremes(mixed, rows), _row_bands(plane)))
+        (low, shared_low), (high, shared_high) = found[:, :2].min(axis=0), found[:, 2:].max(axis=0)
+        if low > high:
+            raise InputError("Every pixel of this image is ignored. Make the Ignore region smaller.")
+        reach = (shared_high - shared_low) / 2
+        if reach > 0:
+            low = low if low >= shared_low - reach else shared_low
+            high = high if high <= shared_high + reach else shared_high
+        return float(low), float(high)
+
+    return plane.remember("grey range", measure)
+
+
+def refuse_flat(plane: Plane) -> None:
+    """Raise InputError if the plane has a single grey value."""
+    low, high = grey_range(plane)
+    if low == high:
+        raise InputError(
+            f"The image is flat: every pixel has the value {low:g}, so there is nothing to separate. "
+            "Choose another image or plane."
+        )
+
+
+def _extremes(plane: Plane, rows: slice) -> tuple[float, float, float, float]:
+    """The least value, the least that two neighbours both reach, and the greatest of each kind."""
+    rows = slice(rows.start, rows.stop + 1)
+    values = plane.pixels[rows, :, 0].astype(np.result_type(plane.pixels.dtype, np.float32))
+    if plane.valid is not None:
+        values[~plane.valid[rows]] = np.nan
+    pairs = (values[1:], values[:-1]), (values[:, 1:], values[:, :-1])
+    return (
+        np.fmin.reduce(values, None, initial=np.inf),
+        min(np.fmin.reduce(np.maximum(*pair), None, initial=np.inf) for pair in pairs),
+        np.fmax.reduce(values, None, initial=-np.inf),
+        max(np.fmax.reduce(np.minimum(*pair), None, initial=-np.inf) for pair in pairs),
+    )
+
+
+def _row_bands(plane: Plane) -> list[slice]:
+    height, width = plane.shape
+    return bands(height, max(4, 2**17 // width))
