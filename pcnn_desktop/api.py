@@ -1,0 +1,121 @@
+"""The public calls. Kernels and file libraries load only when a call needs them."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pcnn_desktop.core.arrays import Bytes
+from pcnn_desktop.core.errors import InputError
+from pcnn_desktop.core.image import Image, Plane, as_image
+from pcnn_desktop.core.progress import Progress, silent
+from pcnn_desktop.methods import catalogue
+from pcnn_desktop.workflow.model import Model
+from pcnn_desktop.workflow.result import Recipe, Result
+from pcnn_desktop.workflow.training import Training
+
+ImageLike: TypeAlias = Image | ArrayLike
+PathLike: TypeAlias = str | os.PathLike[str]
+
+
+def read_image(path: PathLike, *, swap_axes: bool = False) -> Image:
+    """Read an image file. `swap_axes` takes its planes as channels and its channels as planes."""
+    from pcnn_desktop.files import images
+
+    return images.read_image(Path(path), swap_axes=swap_axes)
+
+
+def read_samples(path: PathLike, image: ImageLike) -> Bytes:
+    """Read an image's samples from a label image or ImageJ ROIs: uint8 (height, width), 0 = not sampled."""
+    from pcnn_desktop.files import samples
+
+    labels = samples.read_samples(Path(path), as_image(image)).labels
+    return labels[0] if len(labels) == 1 else labels
+
+
+def segment(
+    image: ImageLike,
+    samples: ArrayLike | None = None,
+    method: str | None = None,
+    *,
+    progress: Progress = silent,
+    **settings: Any,
+) -> Result:
+    """Segment an image from its own samples, or from none. Keywords set the method's parameters."""
+    image = as_image(image)
+    planes = [image.plane(index) for index in range(image.planes)]
+    sampled = [] if samples is None else _sampled(image, planes, samples)
+    return _training(sampled, method, settings).segment(image, planes, progress)
+
+
+def fit(
+    image: ImageLike | Sequence[ImageLike],
+    samples: ArrayLike | Sequence[ArrayLike] | None = None,
+    method: str | None = None,
+    *,
+    progress: Progress = silent,
+    **settings: Any,
+) -> Model:
+    """Fit a model on an image and its samples, or on a list of images and a list of their samples."""
+    sampled = []
+    for each, its_samples in [] if samples is None else _pairs(image, samples):
+        planes = [each.plane(index) for index in range(each.planes)]
+        sampled += _sampled(each, planes, its_samples)
+    return _training(sampled, method, settings).model(progress)
+
+
+def simulate(
+    image: ImageLike, method: str = "eckhorn", *, progress: Progress = silent, **settings: Any
+) -> Result:
+    """Let a free-running model run. The result's `pulses` is bool (steps, height, width)."""
+    if not catalogue.find(method).free_running:
+        free = [name for name in catalogue.names() if catalogue.find(name).free_running]
+        raise InputError(f"{method} does not run freely. Call segment, or choose one of {', '.join(free)}.")
+    return segment(image, None, method, progress=progress, **settings)
+
+
+def load_model(path: PathLike) -> Model:
+    """Read a .pcnn-model file, or fit the model of a .pcnn project."""
+    from pcnn_desktop.workflow import model_file
+
+    return model_file.load_model(Path(path))
+
+
+def load_plugin(path: PathLike) -> None:
+    """Run a Python file of your own, so that the methods that it adds can be used by name."""
+    from pcnn_desktop.methods import plugins
+
+    plugins.load(Path(path))
+
+
+def _training(sampled: list[tuple[Plane, Bytes]], method: str | None, settings: dict[str, Any]) -> Training:
+    default = catalogue.DEFAULT_WITH_SAMPLES if sampled else catalogue.DEFAULT_WITHOUT_SAMPLES
+    return Training(Recipe.checked(method or default, settings), sampled)
+
+
+def _pairs(images: Any, samples: Any) -> list[tuple[Image, ArrayLike]]:
+    if not isinstance(images, list | tuple):
+        return [(as_image(images), samples)]
+    if not isinstance(samples, list | tuple) or len(samples) != len(images):
+        raise InputError(f"There are {len(images)} images. Pass a list of as many sample arrays.")
+    return [(as_image(image, f"Image {index + 1}"), samples[index]) for index, image in enumerate(images)]
+
+
+def _sampled(image: Image, planes: list[Plane], samples: ArrayLike) -> list[tuple[Plane, Bytes]]:
+    given = np.asarray(samples)
+    expected = image.shape if image.planes == 1 else (image.planes, *image.shape)
+    if given.dtype.kind not in "buif":
+        raise InputError("The samples are not an array of numbers. Read a file with read_samples first.")
+    if given.shape not in (expected, (image.planes, *image.shape)):
+        raise InputError(
+            f"The samples have the shape {given.shape}, and the image needs {expected}. "
+            "Use samples that were drawn on this image."
+        )
+    with np.errstate(invalid="ignore"):
+        labels = np.ascontiguousarray(given, np.uint8)
+    if given.dtype != np.uint8 and not np.array_equal(labels, given):
+        raise InputError("Samples must be whole numbers: 0 where not sampled, or a class from 1 to 255.")
+    return list(zip(planes, labels.reshape(image.planes, *image.shape), strict=True))

@@ -1,0 +1,170 @@
+"""The frame that the parts of the window plug into: menus, tool bar, docks and the central stage."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import QEvent, QSettings, QSize, Qt, Signal
+from PySide6.QtGui import QCloseEvent, QShowEvent
+from PySide6.QtWidgets import QDockWidget, QFileDialog, QMainWindow, QToolBar, QToolButton, QWidget
+
+from pcnn_desktop.gui.actions import Command, Commands
+from pcnn_desktop.gui.session import Session
+from pcnn_desktop.gui.widgets import column, row
+from pcnn_desktop.workflow.document import Document
+
+LEFT, RIGHT = Qt.DockWidgetArea.LeftDockWidgetArea, Qt.DockWidgetArea.RightDockWidgetArea
+BOTTOM = Qt.DockWidgetArea.BottomDockWidgetArea
+
+
+class Dock(QDockWidget):
+    """A dock that builds its contents when it is first seen, so that the window opens sooner."""
+
+    def __init__(self, title: str, build: Callable[[], QWidget]) -> None:
+        super().__init__(title, objectName=title)
+        self._build = build
+        self.setFeatures(self.features() & ~QDockWidget.DockWidgetFeature.DockWidgetFloatable)
+        self.visibilityChanged.connect(self._seen)
+
+    def contents(self) -> QWidget:
+        """The dock's widget, built now if it has not been."""
+        if self.widget() is None:
+            self.setWidget(self._build())
+        return self.widget()
+
+    def present(self) -> None:
+        """Show the dock, in front of any that share its place."""
+        self.contents()
+        self.show()
+        self.raise_()
+
+    def _seen(self, visible: bool) -> None:
+        if visible:
+            self.contents()
+
+
+class Shell(QMainWindow):
+    """Parts add their commands, tools and docks here, and talk to each other through `session`."""
+
+    closing = Signal()
+    """The window is about to close for good. Its threads still run."""
+    first_shown = Signal()
+    documents_wanted = Signal(object)
+    """A Document needs a window of its own."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.session = Session(self)
+        self.preferences = QSettings()
+        self.commands = Commands(self, self.session.fail)
+        self.docks: dict[str, Dock] = {}
+        self.close_guards: list[Callable[[], bool]] = []
+        """Each may keep the window open by returning False."""
+        self.openers: dict[str, Callable[[Path], object]] = {}
+        """What opens a file that is not an image, by its suffix."""
+        self.toolbar = QToolBar("Tools", objectName="Tools", movable=False, iconSize=QSize(20, 20))
+        self.toolbar.toggleViewAction().setVisible(False)
+        self.addToolBar(self.toolbar)
+        self.stage = row(spacing=2)
+        """The canvas, and anything that stands beside it."""
+        self.workspace = QWidget()
+        self.around_stage = column(self.stage, spacing=0)
+        """The stage, with strips above and below it."""
+        self.around_stage.setStretch(0, 1)
+        self.workspace.setLayout(self.around_stage)
+        self._seen = False
+        session = self.session
+        for signal in (
+            session.project_changed,
+            session.place_changed,
+            session.result_changed,
+            session.display_changed,
+        ):
+            signal.connect(self.commands.refresh)
+
+    def add_tools(self, *names: str, text: bool = False) -> None:
+        """Put commands on the tool bar, as icons or with their text too."""
+        for name in names:
+            self.toolbar.addAction(self.commands[name])
+            tool = self.toolbar.widgetForAction(self.commands[name])
+            assert isinstance(tool, QToolButton)
+            tool.setAccessibleName(self.commands[name].iconText())
+            tool.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+            if text:
+                tool.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+
+    def add_dock(self, title: str, tip: str, area: Qt.DockWidgetArea, build: Callable[[], QWidget]) -> Dock:
+        """Add a dock and its entry in the View menu. Docks on the right share one place, as tabs."""
+        dock = Dock(title, build)
+        first = next((each for each in self.docks.values() if self.dockWidgetArea(each) == area), None)
+        self.docks[title] = dock
+        self.addDockWidget(area, dock)
+        if first and area != LEFT:
+            self.tabifyDockWidget(first, dock)
+            first.raise_()
+        self.commands.add(
+            Command(
+                f"panel-{title.lower()}", title, "View/Panels", 800, tip,
+                lambda: dock.present() if dock.isHidden() else dock.hide(),
+                enabled=lambda: self.session.sheet, checked=lambda: not dock.isHidden(),
+            )
+        )  # fmt: skip
+        dock.visibilityChanged.connect(self.commands.refresh)
+        return dock
+
+    def adopt(self, document: Document) -> None:
+        """Show a document: here if nothing would be lost, and otherwise in a new window."""
+        if self.session.own_document.modified:
+            self.documents_wanted.emit(document)
+        else:
+            self.session.give_back()
+            self.session.open(document)
+
+    def ask_open(self, title: str, filters: str) -> list[Path]:
+        """Ask for files to read, starting in the folder last used."""
+        return self._chosen(QFileDialog.getOpenFileNames(self, title, str(self._folder()), filters)[0])
+
+    def ask_folder(self, title: str) -> Path | None:
+        """Ask for a folder."""
+        return next(
+            iter(self._chosen([QFileDialog.getExistingDirectory(self, title, str(self._folder()))])), None
+        )
+
+    def ask_save(self, title: str, name: str, filters: str) -> Path | None:
+        """Ask for a file to write. A name typed with no suffix gets that of the filter chosen."""
+        dialog = QFileDialog(self, title, str(self._folder() / name), filters)
+        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+        dialog.setDefaultSuffix(Path(name).suffix)
+        dialog.filterSelected.connect(
+            lambda chosen: dialog.setDefaultSuffix(chosen.partition("*.")[2].split()[0].rstrip(")"))
+        )
+        chosen = self._chosen(dialog.selectedFiles() if dialog.exec() else [])
+        dialog.deleteLater()
+        return next(iter(chosen), None)
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.PaletteChange:
+            self.commands.recolour()
+        super().changeEvent(event)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        if not self._seen:
+            self._seen = True
+            self.first_shown.emit()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if not all(may_close() for may_close in self.close_guards):
+            event.ignore()
+            return
+        self.closing.emit()
+        self.session.close()
+        super().closeEvent(event)
+
+    def _folder(self) -> Path:
+        return Path(str(self.preferences.value("folder", "")))
+
+    def _chosen(self, names: list[str]) -> list[Path]:
+        paths = [Path(name) for name in names if name]
+        if paths:
+            self.preferences.setValue("folder", str(paths[0].parent))
+        return paths
