@@ -1,0 +1,152 @@
+"""Generated scenes whose truth is known. A size is a side, or (height, width); a seed fixes the noise."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pcnn_desktop.core.arrays import Array, Bytes
+from pcnn_desktop.core.image import Image, Plane
+from pcnn_desktop.core.progress import Progress, silent
+from pcnn_desktop.experiments.layouts import lay_out, row_bands, spiral_path, strokes
+
+Size: TypeAlias = int | tuple[int, int]
+
+MEANS = (0.25, 0.4, 0.6)
+VARIANCES = (0.0025, 0.01, 0.0075)
+"""The thesis's three classes (2.2.1)."""
+
+DARKEST = 0.001
+"""Scenes are clipped to [DARKEST, 1], since a neuron with no stimulus can never be captured."""
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """Float32 `pixels`, (height, width, channels), and their `truth`, (height, width) class numbers."""
+
+    name: str
+    pixels: Array
+    truth: Bytes
+    class_names: tuple[str, ...]
+    paint: Callable[[Bytes], Bytes] = strokes
+
+    @cached_property
+    def samples(self) -> Bytes:
+        """A few strokes of each class, and 0 elsewhere. The thesis samples the whole truth instead."""
+        return self.paint(self.truth)
+
+    @cached_property
+    def image(self) -> Image:
+        """The pixels as an image of one plane."""
+        return Image(self.pixels[None], self.name, rgb=self.pixels.shape[2] == 3, reading="A generated scene")
+
+    @cached_property
+    def plane(self) -> Plane:
+        """The pixels as methods take them."""
+        return self.image.plane()
+
+
+def three_classes(size: Size = 128, *, seed: int = 0, variances: Sequence[float] = VARIANCES) -> Scene:
+    """The thesis's grey scene (Figure 2.10). Class 1 is the darkest."""
+    truth = lay_out("shapes", shape_of(size), 3)
+    pixels = gaussian_pixels(truth, permuted(MEANS, 1), permuted(variances, 1), seed)
+    return Scene("Three classes", pixels, truth, ("Dark", "Middle", "Bright"))
+
+
+def colour(size: Size = 128, *, seed: int = 0, variances: Sequence[float] = VARIANCES) -> Scene:
+    """The thesis's colour scene (Figure 2.20). The channels' sum is alike in all three classes."""
+    truth = lay_out("shapes", shape_of(size), 3)
+    pixels = gaussian_pixels(truth, permuted(MEANS, 3), permuted(variances, 3), seed)
+    return Scene("Three colours", pixels, truth, ("Blue", "Green", "Red"))
+
+
+def uniform_square(size: Size = 64, *, seed: int = 0, background_max: float = 0.55) -> Scene:
+    """A square, class 2, uniform on (1 − S_Bmax, 1), on a background uniform on (0, S_Bmax) (Figure 2.3)."""
+    truth = lay_out("squares", shape_of(size), 2)
+    pixels = uniform_pixels(truth, [[0], [1 - background_max]], [[background_max], [1]], seed)
+    return Scene("Overlapping square", pixels, truth, ("Background", "Object"))
+
+
+def sparse_square(size: Size = 64, *, seed: int = 0, chance: float = 0.05) -> Scene:
+    """A square, class 2, of 0.45, in which a pixel is 1 with this chance, on (0, 0.55) (Figure 2.5)."""
+    truth = lay_out("squares", shape_of(size), 2)
+
+    def draw(random: np.random.Generator, index: Bytes) -> Array:
+        noise = random.random(index.shape, np.float32)
+        return np.where(index, np.where(noise < chance, 1, 0.45), 0.55 * noise)[..., None]
+
+    return Scene("Sparse square", _fill(truth, 1, seed, draw), truth, ("Background", "Object"))
+
+
+def spiral(size: Size = 128, *, seed: int = 0, pitch: int = 4) -> Scene:
+    """A thin line of 0.6, class 2, on (0.05, 0.45). Its one bright pixel is at the top left.
+
+    `safe` and `augmented`, from the scene's samples, send one front along it, a pixel to each wave.
+    """
+    truth = spiral_path(shape_of(size), pitch)
+    pixels = uniform_pixels(truth, [[0.05], [0.6]], [[0.45], [0.6]], seed)
+    pixels[0, 0] = 1
+
+    def paint(truth: Bytes) -> Bytes:
+        samples = np.zeros(truth.shape, np.uint8)
+        samples[0, :40] = truth[0, :40]
+        samples[1:pitch, :400] = truth[1:pitch, :400] == 1
+        return samples
+
+    return Scene("Spiral", pixels, truth, ("Background", "Line"), paint)
+
+
+def shape_of(size: Size) -> tuple[int, int]:
+    """(height, width)."""
+    return (size, size) if isinstance(size, int) else size
+
+
+def permuted(values: Sequence[float], channels: int) -> Array:
+    """(classes, channels): each channel hands the values on by one class."""
+    return np.stack([np.roll(values, -channel) for channel in range(channels)], axis=1)
+
+
+def gaussian_pixels(
+    truth: Bytes, means: ArrayLike, variances: ArrayLike, seed: int, progress: Progress = silent
+) -> Array:
+    """Independent Gaussian pixels. Means and variances are (classes, channels)."""
+    mean, deviation = np.asarray(means, np.float32), np.sqrt(np.asarray(variances, np.float32))
+
+    def draw(random: np.random.Generator, index: Bytes) -> Array:
+        noise = random.standard_normal((*index.shape, mean.shape[1]), np.float32)
+        return mean.take(index, 0) + deviation.take(index, 0) * noise
+
+    return _fill(truth, mean.shape[1], seed, draw, progress)
+
+
+def uniform_pixels(
+    truth: Bytes, lows: ArrayLike, highs: ArrayLike, seed: int, progress: Progress = silent
+) -> Array:
+    """Independent uniform pixels. The ends of their ranges are (classes, channels)."""
+    low = np.asarray(lows, np.float32)
+    span = np.asarray(highs, np.float32) - low
+
+    def draw(random: np.random.Generator, index: Bytes) -> Array:
+        noise = random.random((*index.shape, low.shape[1]), np.float32)
+        return low.take(index, 0) + span.take(index, 0) * noise
+
+    return _fill(truth, low.shape[1], seed, draw, progress)
+
+
+def _fill(
+    truth: Bytes,
+    channels: int,
+    seed: int,
+    draw: Callable[[np.random.Generator, Bytes], Array],
+    progress: Progress = silent,
+) -> Array:
+    """Pixels drawn band by band for the classes, counted from 0, so that little else is in memory."""
+    random = np.random.default_rng(seed)
+    pixels = np.empty((*truth.shape, channels), np.float32)
+    for rows in row_bands(truth.shape):
+        progress(rows.start / len(truth), "Drawing the scene")
+        pixels[rows] = np.clip(draw(random, truth[rows] - 1), DARKEST, 1)
+    return pixels
