@@ -1,0 +1,14 @@
+"""Run the tests with no display, after installing whatever is missing.
+
+python scripts/test.py [PYTEST'S ARGUMENTS]
+"""
+
+import os
+import sys
+
+from prepare import PYTHON, ROOT, hand_over, prepare
+
+if __name__ == "__main__":
+    prepare(["test"], display=False)
+    offscreen = {**os.environ, "QT_QPA_PLATFORM": "offscreen"}
+    hand_over([PYTHON, "-m", "pytest", *sys.argv[1:]], cwd=ROOT, env=offscreen)
