@@ -1,0 +1,51 @@
+"""Opening a file whose content cannot be trusted."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from pcnn_desktop.core.errors import Cancelled, InputError
+
+# Without a handler, the decoders' remarks on harmless oddities would be printed among our own messages.
+for _library in ("tifffile", "imagecodecs", "roifile"):
+    logging.getLogger(_library).addHandler(logging.NullHandler())
+
+
+@contextmanager
+def opened(path: Path, kind: str) -> Iterator[BinaryIO]:
+    """The file, for reading. Whatever goes wrong in the block becomes an InputError that names it.
+
+    `kind` is what it should be, such as "an image". Decoders raise every sort of error on damaged data.
+    """
+    try:
+        if path.exists() and not path.is_file():
+            raise InputError(f"{path.name} is not a file. Choose {kind}.")
+        file = path.open("rb")
+    except OSError as error:
+        raise InputError(
+            f"{path.name} could not be opened in {path.parent}: {error.strerror}. "
+            "Check its name and that you may read it."
+        ) from error
+    try:
+        with file:
+            yield file
+    except (InputError, Cancelled):
+        raise
+    except MemoryError as error:
+        raise InputError(f"{path.name} does not fit in memory. Close other programs.") from error
+    except Exception as error:
+        cause = " ".join(str(error).split())[:120] or type(error).__name__
+        raise InputError(
+            f"{path.name} is damaged or incomplete, and cannot be read as {kind} ({cause}). "
+            "Use another copy of it."
+        ) from error
+
+
+def starts_with(file: BinaryIO, *signatures: bytes) -> bool:
+    """Whether the file begins with one of these. It is left at its start."""
+    file.seek(0)
+    head = file.read(32)
+    file.seek(0)
+    return head.startswith(signatures)

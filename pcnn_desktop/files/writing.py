@@ -1,0 +1,94 @@
+"""Writing images as PNG or TIFF, with every value and the pixel size kept."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+import PIL.Image
+import tifffile
+from PIL.PngImagePlugin import PngInfo
+
+from pcnn_desktop.core.arrays import Array, Bytes
+from pcnn_desktop.core.classes import PixelClass
+from pcnn_desktop.core.errors import InputError
+from pcnn_desktop.core.image import PixelSize
+from pcnn_desktop.core.threads import cores
+from pcnn_desktop.files.atomic import atomic
+from pcnn_desktop.files.calibration import MICROMETRES
+from pcnn_desktop.files.records import NOTE_KEY, Note
+from pcnn_desktop.files.suffixes import LABEL_SUFFIXES
+
+
+def write_image(
+    path: Path | str,
+    pixels: Array,
+    pixel_size: PixelSize | None = None,
+    *,
+    rgb: bool = False,
+    palette: Bytes | None = None,
+    classes: Sequence[PixelClass] = (),
+    channel_names: Sequence[str] = (),
+) -> None:
+    """Write (planes, height, width, channels) in the format that the name ends in.
+
+    A PNG takes one plane of 8-bit RGB or of 8- or 16-bit grey. A TIFF takes anything, and opens in ImageJ
+    as a calibrated hyperstack. `palette`, (256, 3), gives the colours of one 8-bit channel.
+    """
+    path, note = Path(path), Note(tuple(classes), pixel_size)
+    if path.suffix.lower() not in LABEL_SUFFIXES:
+        raise InputError(f"{path.name} would not keep the values exactly. End its name in .png or .tif.")
+    as_png = path.suffix.lower() == ".png"
+    if as_png and len(pixels) > 1:
+        raise InputError(f"{path.name} cannot hold {len(pixels)} planes. End its name in .tif.")
+    if as_png and (pixels.dtype.char not in ("B" if rgb else "BH") or (pixels.shape[-1] > 1 and not rgb)):
+        raise InputError(f"{path.name} cannot hold these values, as it is a PNG. End its name in .tif.")
+    with atomic(path) as file:
+        if as_png:
+            _write_png(file, pixels[0] if rgb else pixels[0, ..., 0], palette, note)
+        else:
+            _write_tiff(file, pixels, rgb, palette, note, channel_names)
+
+
+def _write_png(file: BinaryIO, pixels: Array, palette: Bytes | None, note: Note) -> None:
+    picture = PIL.Image.fromarray(pixels)
+    if palette is not None:
+        picture.putpalette(palette.tobytes())
+    text = PngInfo()
+    text.add_text(NOTE_KEY, note.text())
+    options: dict[str, Any] = {}
+    if (size := note.pixel_size) and size.unit in MICROMETRES:
+        sides = [side * MICROMETRES[size.unit] for side in (size.x, size.y)]
+        if all(1e-3 <= side <= 1e4 for side in sides):  # PNG counts whole pixels to the metre, in 32 bits.
+            options["dpi"] = [MICROMETRES["inch"] / side for side in sides]
+    picture.save(file, "PNG", pnginfo=text, compress_level=1, **options)
+
+
+def _write_tiff(
+    file: BinaryIO, pixels: Array, rgb: bool, palette: Bytes | None, note: Note, channel_names: Sequence[str]
+) -> None:
+    pages = pixels if rgb else np.moveaxis(pixels, -1, 1)
+    fields: dict[str, Any] = {NOTE_KEY: note.text()}
+    options: dict[str, Any] = {"photometric": "rgb" if rgb else "minisblack"}
+    if pixels.itemsize > 1:
+        low, high = np.fmin.reduce(pixels, axis=None), np.fmax.reduce(pixels, axis=None)
+        fields |= {"min": float(low), "max": float(high)} if np.isfinite([low, high]).all() else {}
+    if palette is not None:
+        options = {"photometric": "palette", "colormap": palette.T.astype(np.uint16) * 257}
+    if (size := note.pixel_size) and all(1e-9 < side < 1e9 for side in (size.x, size.y)):
+        fields["unit"] = "".join(c if c.isascii() and c.isalnum() else rf"\u{ord(c):04X}" for c in size.unit)
+        options |= {"resolution": (1 / size.x, 1 / size.y), "resolutionunit": "none"}
+    if channel_names:
+        options["extratags"] = tifffile.imagej_metadata_tag({"Labels": [*channel_names] * len(pixels)}, "<")
+    tifffile.imwrite(
+        file,
+        pages,
+        byteorder="<",
+        bigtiff=pixels.nbytes > 3.9e9,
+        description=tifffile.imagej_description(pages.shape, axes="ZYXS" if rgb else "ZCYX", **fields),
+        metadata=None,
+        compression=None if pixels.dtype.kind == "f" else "zlib",
+        compressionargs={"level": 1},
+        maxworkers=cores(),
+        **options,
+    )
