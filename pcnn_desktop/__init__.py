@@ -1,1 +1,24 @@
-"""Segment images with pulse-coupled neural networks."""
+"""Segment images with pulse-coupled neural networks. Importing this loads neither Qt nor Numba."""
+
+from pcnn_desktop.api import fit, load_model, load_plugin, read_image, read_samples, segment, simulate
+from pcnn_desktop.core.errors import Cancelled, InputError
+from pcnn_desktop.core.image import Image
+from pcnn_desktop.version import __version__
+from pcnn_desktop.workflow.model import Model
+from pcnn_desktop.workflow.result import Result
+
+__all__ = [
+    "Cancelled",
+    "Image",
+    "InputError",
+    "Model",
+    "Result",
+    "__version__",
+    "fit",
+    "load_model",
+    "load_plugin",
+    "read_image",
+    "read_samples",
+    "segment",
+    "simulate",
+]

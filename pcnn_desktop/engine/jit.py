@@ -4,8 +4,23 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numba
+from numba.core import event
+
+from pcnn_desktop.core.compiling import compiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class _Watcher(event.Listener):
+    def on_start(self, _: object) -> None:
+        compiler.active += 1
+
+    def on_end(self, _: object) -> None:
+        compiler.active -= 1
+        compiler.finished += 1
+
+
+event.register("numba:compile", _Watcher())
 
 
 def kernel(**options: Any) -> Callable[[Function], Function]:

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QMainWindow, QMenu
+from PySide6.QtWidgets import QMainWindow, QMenu, QToolButton
 
 from pcnn_desktop.core.errors import InputError
 from pcnn_desktop.gui import theme
@@ -65,6 +65,15 @@ class Commands(QObject):
             self.records[command.name], self._actions[command.name] = command, action
             self._window.addAction(action)  # Keys keep working while the menu bar is hidden.
             self._insert(self.menu(command.menu, command.order), command.order, action)
+
+    def button(self, name: str, *, text: bool = False) -> QToolButton:
+        """A flat button for a command: its icon, or its text too."""
+        made = QToolButton(autoRaise=True, focusPolicy=Qt.FocusPolicy.TabFocus)
+        made.setDefaultAction(self._actions[name])
+        made.setAccessibleName(self._actions[name].iconText())
+        if text:
+            made.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        return made
 
     def menu(self, path: str, order: int = 0) -> QMenu:
         """A menu by its path. A new submenu takes its place in its parent by `order`."""

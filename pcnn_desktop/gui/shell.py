@@ -5,7 +5,15 @@ from pathlib import Path
 
 from PySide6.QtCore import QEvent, QSettings, QSize, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QShowEvent
-from PySide6.QtWidgets import QDockWidget, QFileDialog, QMainWindow, QToolBar, QToolButton, QWidget
+from PySide6.QtWidgets import (
+    QDockWidget,
+    QFileDialog,
+    QMainWindow,
+    QTabWidget,
+    QToolBar,
+    QToolButton,
+    QWidget,
+)
 
 from pcnn_desktop.gui.actions import Command, Commands
 from pcnn_desktop.gui.session import Session
@@ -80,6 +88,10 @@ class Shell(QMainWindow):
             session.display_changed,
         ):
             signal.connect(self.commands.refresh)
+        session.project_changed.connect(self.retitle)
+        session.place_changed.connect(self.retitle)
+        self.setTabPosition(Qt.DockWidgetArea.AllDockWidgetAreas, QTabWidget.TabPosition.North)
+        self.setCorner(Qt.Corner.BottomRightCorner, RIGHT)
 
     def add_tools(self, *names: str, text: bool = False) -> None:
         """Put commands on the tool bar, as icons or with their text too."""
@@ -100,6 +112,8 @@ class Shell(QMainWindow):
         self.addDockWidget(area, dock)
         if first and area != LEFT:
             self.tabifyDockWidget(first, dock)
+            for tabbed in (first, dock):
+                tabbed.setTitleBarWidget(QWidget())  # The tab already names it.
             first.raise_()
         self.commands.add(
             Command(
@@ -110,6 +124,15 @@ class Shell(QMainWindow):
         )  # fmt: skip
         dock.visibilityChanged.connect(self.commands.refresh)
         return dock
+
+    def retitle(self) -> None:
+        """Name the window after its project or image, and mark it if there is unsaved work."""
+        document, sheet = self.session.document, self.session.sheet
+        name = document.path.name if document.path else sheet.image.name if sheet else ""
+        self.setWindowTitle(
+            f"{name.replace('[*]', '[*][*]')}[*] – PCNN Desktop" if name else "PCNN Desktop[*]"
+        )
+        self.setWindowModified(self.session.own_document.modified)
 
     def adopt(self, document: Document) -> None:
         """Show a document: here if nothing would be lost, and otherwise in a new window."""
@@ -157,6 +180,7 @@ class Shell(QMainWindow):
             event.ignore()
             return
         self.closing.emit()
+        self.hide()  # A kernel that is being compiled cannot be stopped, and may take a moment.
         self.session.close()
         super().closeEvent(event)
 

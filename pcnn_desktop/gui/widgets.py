@@ -190,3 +190,10 @@ class TableView(QTableView):
         self.cells.table = table
         self.cells.endResetModel()
         self.resizeColumnsToContents()
+
+    def fit_rows(self, most: int) -> None:
+        """Be just tall enough for the rows, up to `most` of them, and for a scroll bar if it is needed."""
+        rows = min(self.cells.rowCount(), most) * self.verticalHeader().defaultSectionSize()
+        scrolls = self.horizontalHeader().length() > self.viewport().width()
+        bar = self.horizontalScrollBar().sizeHint().height() * scrolls
+        self.setFixedHeight(self.horizontalHeader().sizeHint().height() + rows + bar + 2 * self.frameWidth())

@@ -1,24 +1,73 @@
 """The main window, as a list of its parts."""
 
-from PySide6.QtCore import Qt
+from typing import ClassVar
 
-from pcnn_desktop.gui import batch, canvas, debugger, dynamics, lab, learn
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtWidgets import QWidget
+
+from pcnn_desktop.gui import (
+    appearance,
+    batch,
+    canvas,
+    debugger,
+    dynamics,
+    editing,
+    help,
+    lab,
+    learn,
+    opening,
+    panels,
+    status,
+)
 from pcnn_desktop.gui.shell import Shell
+from pcnn_desktop.gui.start import StartScreen
+from pcnn_desktop.gui.widgets import column
+from pcnn_desktop.workflow.document import Document
 
 
 class Window(Shell):
     """One document and every view of it."""
 
+    _open: ClassVar[set["Window"]] = set()
+    """Keeps each window alive until it is closed."""
+
     def __init__(self) -> None:
         super().__init__()
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.resize(1366, 768)
-        self.setCentralWidget(self.workspace)
+        self.resize(self.screen().availableSize().boundedTo(QSize(1440, 900)))
+
+        opening.install(self)
+        editing.install(self)
+        self.add_tools("open", "undo", "redo")
+        self.toolbar.addSeparator()
         self.canvas = canvas.install(self)
+        self.toolbar.addSeparator()
+        self.add_tools("run", "live", "model-only", text=True)
+        self.toolbar.addSeparator()
         canvas.install_overlay_tools(self)
+        panels.install(self)
         dynamics.install(self, self.canvas)
         debugger.install(self, self.canvas)
         lab.install(self, self.canvas)
         batch.install(self)
         learn.install(self, self.canvas)
+        status.install(self)
+        appearance.install_themes(self)
+        help.install(self)
+
+        self.banner = status.Warnings(self.session)
+        self.pages = appearance.Pages(self, StartScreen(self))
+        self.setCentralWidget(QWidget())
+        self.centralWidget().setLayout(column(self.banner, self.pages, spacing=0))
         self.commands.refresh()
+        self.retitle()
+
+        self._open.add(self)
+        self.closing.connect(lambda: self._open.discard(self))
+        self.documents_wanted.connect(_open_window)
+
+
+def _open_window(document: Document) -> None:
+    window = Window()
+    window.show()
+    window.session.open(document)

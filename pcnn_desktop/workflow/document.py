@@ -28,9 +28,15 @@ class Edit:
 
 
 class Document:
-    """`saved` is the project as it is on disk, or as it could be had again without loss."""
+    """`saved` is the project as it is on disk, or as it could be had again without loss.
 
-    def __init__(self, project: Project | None = None, path: Path | None = None) -> None:
+    An `example` is there to be played with: the user's own images do not join it.
+    """
+
+    def __init__(
+        self, project: Project | None = None, path: Path | None = None, *, example: bool = False
+    ) -> None:
+        self.example = example
         self.project = project or Project()
         self.saved: Project | None = self.project
         self.path = path

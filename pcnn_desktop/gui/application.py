@@ -1,0 +1,95 @@
+"""What all windows of one process share: the theme, garbage collection, errors and the warming of kernels."""
+
+import gc
+import multiprocessing
+import sys
+import traceback
+from collections.abc import Sequence
+from pathlib import Path
+from types import TracebackType
+
+from PySide6.QtCore import QSettings, QTimer
+from PySide6.QtWidgets import QApplication
+
+from pcnn_desktop.core.compiling import compiler
+from pcnn_desktop.gui import opening, theme
+from pcnn_desktop.gui.window import Window
+from pcnn_desktop.workflow.warm_up import DEFAULTS, warm_up
+
+NAME = "PCNN Desktop"
+
+
+def run(files: Sequence[Path], *, check: bool = False) -> int:
+    """Show a window with these files, until the last window closes."""
+    application = start()
+    window = Window()
+    window.show()
+    if check:
+        return _check(window)
+    opening.open_paths(window, files)
+    QTimer.singleShot(100, window, lambda: _warm(window))
+    return application.exec()
+
+
+def start() -> QApplication:
+    """Make the application object, ready for its first window."""
+    application = QApplication(sys.argv[:1], applicationName=NAME, organizationName=NAME)
+    application.setStyle("Fusion")
+    application.setWindowIcon(theme.icon("app"))
+
+    def follow_theme() -> None:
+        theme.apply(str(QSettings().value("theme", "system")))
+
+    follow_theme()
+    application.styleHints().colorSchemeChanged.connect(follow_theme)
+    sys.excepthook = _report
+    # A busy worker hands the GIL to the GUI thread after this long, each time that it is asked for.
+    sys.setswitchinterval(0.001)
+    # A collection that started on a worker could destroy widgets there, so only this thread collects.
+    gc.disable()
+    QTimer(application, interval=500, timeout=_collect).start()  # type: ignore[call-overload]
+    return application
+
+
+def _collect() -> None:
+    counts, thresholds = gc.get_count(), gc.get_threshold()
+    if counts[0] > thresholds[0]:
+        gc.collect(1 if counts[1] > thresholds[1] else 0)
+    elif counts[2] > thresholds[2] and not QApplication.mouseButtons():
+        gc.collect()
+
+
+def _report(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
+    traceback.print_exception(error)
+    shown = [each for each in QApplication.topLevelWidgets() if isinstance(each, Window) and each.isVisible()]
+    if window := next((each for each in shown if each.isActiveWindow()), next(iter(shown), None)):
+        window.session.fail(error)
+
+
+def _warm(window: Window) -> None:
+    """Load the default methods. If they had to be compiled, so do the rest, which another process sees to."""
+
+    def loaded(_: None) -> None:
+        gc.freeze()  # The libraries' objects are here to stay, and collections need not visit them.
+        if compiler.finished:
+            multiprocessing.get_context("spawn").Process(target=warm_up, daemon=True).start()
+
+    window.session.lane().submit(lambda progress: warm_up(DEFAULTS, progress), loaded)
+
+
+def _check(window: Window) -> int:
+    session, errors = window.session, list[object]()
+    session.crashed.connect(errors.append)
+    session.warned.connect(errors.append)
+    opening.open_example(window, "coins")
+    while not (errors or session.runner.problem or session.runner.current):
+        QApplication.processEvents()
+        session.tasks.msleep(10)
+    if outcome := session.runner.current:
+        print(
+            f"{NAME} works: {outcome.result.recipe.method} gave {outcome.counts[1:].tolist()} pixels by class."
+        )
+    else:
+        print(f"{NAME} failed: {session.runner.problem} {errors}", file=sys.stderr)
+    window.close()
+    return 0 if outcome and not errors else 1

@@ -1,0 +1,64 @@
+"""The Help menu."""
+
+from PySide6.QtGui import QKeySequence
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QMessageBox
+
+from pcnn_desktop.core.table import Table
+from pcnn_desktop.gui.actions import MENUS, Command
+from pcnn_desktop.gui.shell import Shell
+from pcnn_desktop.gui.widgets import TableView, column
+from pcnn_desktop.version import __version__
+from pcnn_desktop.workflow.examples import examples
+
+GESTURES = (
+    ("Space+drag, middle-drag", "Pan", "Move the image"),
+    ("Wheel, pinch", "Zoom", "Zoom about the pointer"),
+    ("Alt+drag", "Erase", "Erase without putting the brush down"),
+    ("Double-click, Enter", "Close a polygon", "Esc drops it"),
+)
+
+
+def install(shell: Shell) -> None:
+    """Add the commands."""
+    shell.commands.add(
+        Command("keys", "Mouse and keys", "Help", 10, "List every key", lambda: _show_keys(shell), ("F1",)),
+        Command(
+            "about", "About PCNN Desktop", "Help", 110, "The version and the credits", lambda: _about(shell)
+        ),
+    )
+
+
+def _show_keys(shell: Shell) -> None:
+    records = sorted(
+        shell.commands.records.values(), key=lambda each: (MENUS.index(each.menu.split("/")[0]), each.order)
+    )
+    keyed = [
+        (
+            shell.commands[each.name].shortcut().toString(QKeySequence.SequenceFormat.NativeText),
+            each.text.rstrip("…"),
+            each.tip,
+        )
+        for each in records
+        if each.keys
+    ]
+    table = TableView("Mouse and keys", "Every gesture and key")
+    table.show_table(Table(("Input", "Command", "What it does"), [*GESTURES, *keyed]))
+    dialog = QDialog(shell, windowTitle="Mouse and keys")  # type: ignore[call-arg]
+    buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
+    buttons.rejected.connect(dialog.reject)
+    dialog.finished.connect(dialog.deleteLater)
+    dialog.setLayout(column(table, buttons, margin=10))
+    dialog.resize(900, 600)
+    dialog.show()
+
+
+def _about(shell: Shell) -> None:
+    credits = "\n".join(
+        f"{entry['title']}: {entry['credit']}" for entry in examples().values() if "credit" in entry
+    )
+    QMessageBox.about(
+        shell,
+        "About PCNN Desktop",
+        f"PCNN Desktop {__version__}\n\nImage segmentation with pulse-coupled neural networks, after "
+        f"Stewart (2000) and Ma and Cheng (2014).\n\n{credits}",
+    )

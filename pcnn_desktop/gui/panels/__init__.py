@@ -1,0 +1,16 @@
+"""The docks for classes, images and the method."""
+
+from pcnn_desktop.gui.panels import classes, images
+from pcnn_desktop.gui.panels.method import MethodPanel
+from pcnn_desktop.gui.shell import LEFT, RIGHT, Shell
+
+
+def install(shell: Shell) -> None:
+    """Add the three docks and their commands."""
+    session = shell.session
+    classes.install_commands(shell)
+    shell.add_dock("Classes", "The classes and their samples", LEFT, lambda: classes.ClassPanel(shell))
+    shell.add_dock("Images", "The images of the project", LEFT, lambda: images.ImagePanel(shell))
+    shell.add_dock("Method", "The method and its parameters", RIGHT, lambda: MethodPanel(session))
+    images.install_commands(shell)
+    shell.around_stage.addWidget(images.PlaneSlider(session))

@@ -1,0 +1,259 @@
+"""The list of classes: what the tools draw, how many samples each has, and its share of the image."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import QSignalBlocker, QSize, Qt
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QColorDialog, QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
+
+from pcnn_desktop.core.classes import PixelClass
+from pcnn_desktop.core.progress import Progress
+from pcnn_desktop.gui import theme
+from pcnn_desktop.gui.actions import Command
+from pcnn_desktop.gui.display import IGNORE_EVERYWHERE, IGNORE_HERE
+from pcnn_desktop.gui.session import Session
+from pcnn_desktop.gui.shell import Shell
+from pcnn_desktop.gui.widgets import STRETCH, column, describe, row, swatch, tooltip
+from pcnn_desktop.workflow.project import Sheet
+
+NUMBER, NAME, SAMPLES, SHARE = range(4)
+LABEL = Qt.ItemDataRole.UserRole
+IGNORES = {
+    IGNORE_HERE: ("Ignore here", "Draw what to leave out of this image, such as a scale bar"),
+    IGNORE_EVERYWHERE: (
+        "Ignore in all",
+        "Draw what to leave out of every image and of batches, such as a banner",
+    ),
+}
+
+
+def install_commands(shell: Shell) -> None:
+    """Add the commands that choose and change classes."""
+    session = shell.session
+
+    def chosen() -> PixelClass | None:
+        return _class(session, session.display.label)
+
+    def rename() -> None:
+        shell.docks["Classes"].present()
+        panel = shell.docks["Classes"].contents()
+        assert isinstance(panel, ClassPanel)
+        panel.tree.editItem(panel.tree.currentItem(), NAME)
+
+    def recolour() -> None:
+        if each := chosen():
+            colour = QColorDialog.getColor(QColor(each.colour), shell, "Colour of the class")
+            if colour.isValid():
+                session.edit(
+                    "Recolour class", session.project.with_classes([replace(each, colour=colour.name())])
+                )
+
+    def add() -> None:
+        new = session.project.new_class()
+        session.edit("Add class", session.project.with_classes([new]))
+        session.show(label=new.number)
+
+    def delete() -> None:
+        session.edit("Delete class", session.project.without_class(session.display.label))
+
+    def clear() -> None:
+        if sheet := session.sheet:
+            marks = tuple(mark for mark in sheet.marks if mark.label != session.display.label)
+            session.edit("Clear samples", session.project.with_sheet(replace(sheet, marks=marks)))
+
+    def when_chosen(
+        name: str, text: str, order: int, tip: str, run: Callable[[], object], icon: str = ""
+    ) -> Command:
+        return Command(
+            name, text, "Edit", order, tip, run, icon=icon, enabled=lambda: session.sheet and chosen()
+        )
+
+    shell.commands.add(
+        Command(
+            "add-class",
+            "Add class",
+            "Edit",
+            210,
+            "Add a class",
+            add,
+            ("A",),
+            "add",
+            enabled=lambda: session.sheet,
+        ),
+        when_chosen("rename-class", "Rename class", 220, "Rename the class", rename, "rename"),
+        when_chosen(
+            "recolour-class", "Recolour class…", 230, "Choose the class's colour", recolour, "palette"
+        ),
+        when_chosen(
+            "clear-class", "Clear its samples", 240, "Remove the class's samples from this image", clear
+        ),
+        when_chosen(
+            "delete-class", "Delete class", 250, "Delete the class and its samples", delete, "delete"
+        ),
+    )
+    for number in range(1, 10):
+        shell.commands.add(
+            Command(
+                f"class-{number}",
+                f"Class {number}",
+                "Edit/Draw with",
+                260,
+                f"Draw with class {number}",
+                partial(session.show, label=number),
+                (str(number),),
+                enabled=partial(_class, session, number),
+            )
+        )
+    for label, (text, tip) in IGNORES.items():
+        shell.commands.add(
+            Command(
+                text.lower().replace(" ", "-"),
+                text,
+                "Edit/Draw with",
+                300,
+                tip,
+                partial(session.show, label=label),
+            )
+        )
+
+
+class ClassPanel(QWidget):
+    """The classes, then the two Ignore regions."""
+
+    def __init__(self, shell: Shell) -> None:
+        super().__init__()
+        self._session = session = shell.session
+        self._counts: Counter[int] = Counter()
+        self._counted: object = None
+        self._counting = session.lane()
+        self.tree = ClassTree()
+        self.tree.currentItemChanged.connect(lambda item: item and session.show(label=item.data(NAME, LABEL)))
+        self.tree.itemChanged.connect(self._renamed, Qt.ConnectionType.QueuedConnection)
+        self.tree.itemDoubleClicked.connect(
+            lambda item, at: shell.commands["recolour-class" if at == NUMBER else "rename-class"].trigger()
+        )
+        self.tree.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        self.tree.addActions(
+            [shell.commands[f"{verb}-class"] for verb in ("rename", "recolour", "clear", "delete")]
+        )
+        tools = [shell.commands.button(f"{verb}-class") for verb in ("rename", "recolour", "delete")]
+        self.setLayout(
+            column(
+                self.tree,
+                row(shell.commands.button("add-class", text=True), STRETCH, *tools, spacing=0),
+                margin=4,
+                spacing=2,
+            )
+        )
+        for signal in (
+            session.project_changed,
+            session.place_changed,
+            session.result_changed,
+            session.display_changed,
+        ):
+            signal.connect(self._follow)
+        self._follow()
+
+    def _follow(self) -> None:
+        session, sheet = self._session, self._session.sheet
+        if sheet and sheet.marks != self._counted:
+            self._counted = sheet.marks
+            self._counting.submit(partial(_count_samples, sheet), self._show_counts)
+        labels = [*(each.number for each in session.project.classes), *IGNORES]
+        with QSignalBlocker(self.tree):
+            items = self.tree.items(labels)
+            for each in session.project.classes:
+                self._fill(items[each.number], each)
+            if session.display.label in items:
+                self.tree.setCurrentItem(items[session.display.label], NAME)
+
+    def _fill(self, item: QTreeWidgetItem, each: PixelClass) -> None:
+        outcome, share = self._session.outcome, ""
+        if outcome and any(other.number == each.number for other in outcome.result.recipe.classes):
+            pixels = outcome.counts[each.number] if each.number < len(outcome.counts) else 0
+            share = f"{pixels / max(outcome.counts[1:].sum(), 1):.1%}"
+        if item.data(NUMBER, LABEL) != each:
+            item.setData(NUMBER, LABEL, each)
+            item.setIcon(NUMBER, swatch(each.colour))
+            item.setText(NAME, each.name)
+            item.setToolTip(NAME, tooltip(each.name))
+        count = self._counts[each.number]
+        item.setText(SAMPLES, f"{count / 1e6:.1f}M" if count >= 1e6 else f"{count:,}")
+        item.setText(SHARE, share)
+        colours = theme.colours()
+        item.setForeground(SHARE, QColor(colours.text if self._session.runner.current else colours.line))
+
+    def _show_counts(self, counts: Counter[int]) -> None:
+        self._counts = counts
+        self._follow()
+
+    def _renamed(self, item: QTreeWidgetItem) -> None:
+        each, name = _class(self._session, item.data(NAME, LABEL)), item.text(NAME).strip()
+        if each and name and name != each.name:
+            self._session.edit("Rename class", self._session.project.with_classes([replace(each, name=name)]))
+        elif each:
+            with QSignalBlocker(self.tree):
+                item.setText(NAME, each.name)
+
+
+class ClassTree(QTreeWidget):
+    """The rows. They last for as long as the set of classes does, so a run does not interrupt a renaming."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._items: dict[int, QTreeWidgetItem] = {}
+        self.setRootIsDecorated(False)
+        self.setAllColumnsShowFocus(True)
+        self.setEditTriggers(QTreeWidget.EditTrigger.EditKeyPressed)
+        self.setHeaderLabels(["", "Class", "Pixels", "Share"])
+        self.headerItem().setToolTip(SAMPLES, "The number of sampled pixels in this image")
+        self.headerItem().setToolTip(SHARE, "The class's share of the result, without ignored pixels")
+        self.header().setStretchLastSection(False)
+        self.header().setMinimumSectionSize(10)
+        self.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self.header().setSectionResizeMode(NAME, QHeaderView.ResizeMode.Stretch)
+        describe(
+            self, "Classes", "Click a class to draw with it. Double-click its name or colour to change it."
+        )
+
+    def items(self, labels: list[int]) -> dict[int, QTreeWidgetItem]:
+        """A row for each of these labels, in order."""
+        if labels != list(self._items):
+            self.clear()
+            self._items = {label: self._row(label) for label in labels}
+        return self._items
+
+    def keyboardSearch(self, search: str) -> None:
+        """Letters are the window's keys, and do not search the list."""
+
+    def _row(self, label: int) -> QTreeWidgetItem:
+        item = QTreeWidgetItem(self)
+        item.setData(NAME, LABEL, label)
+        item.setSizeHint(NAME, QSize(0, self.fontMetrics().height() + 9))
+        if label in IGNORES:
+            item.setIcon(NUMBER, theme.icon("ignore", theme.DARK.muted))
+            item.setText(NAME, IGNORES[label][0])
+            item.setToolTip(NAME, IGNORES[label][1])
+        else:
+            item.setText(NUMBER, str(label))
+            item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
+        for at in (SAMPLES, SHARE):
+            item.setTextAlignment(at, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        return item
+
+
+def _class(session: Session, number: int) -> PixelClass | None:
+    return next((each for each in session.project.classes if each.number == number), None)
+
+
+def _count_samples(sheet: Sheet, progress: Progress) -> Counter[int]:
+    counts: Counter[int] = Counter()
+    for plane in {mark.plane for mark in sheet.marks}:
+        progress(0, "")
+        samples = sheet.samples(plane)
+        counts.update(dict(enumerate(np.bincount(samples[samples > 0]).tolist())))
+    return counts

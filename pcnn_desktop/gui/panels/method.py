@@ -1,0 +1,163 @@
+"""The method, its parameters, and what it derived from the samples."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QStandardItemModel
+from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
+
+from pcnn_desktop.core.parameters import Value
+from pcnn_desktop.core.progress import Progress
+from pcnn_desktop.core.table import Table
+from pcnn_desktop.gui.forms import Choice, ParameterForm
+from pcnn_desktop.gui.session import Session
+from pcnn_desktop.gui.widgets import STRETCH, Notice, TableView, button, column, describe, text_label, tooltip
+from pcnn_desktop.methods import catalogue
+from pcnn_desktop.methods.base import Method
+
+TABLE_ROWS = 10
+
+
+class MethodPanel(QScrollArea):
+    """Methods load on a lane, since the first brings Numba with it."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(
+            widgetResizable=True, frameShape=QFrame.Shape.NoFrame, focusPolicy=Qt.FocusPolicy.NoFocus
+        )
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setMinimumWidth(250)
+        self._session, self._loading = session, session.lane()
+        self._methods: dict[str, Method] = {}
+        self._shown: Method | None = None
+        self.choice = describe(Choice(), "Method", "The way in which the network's parameters are set")
+        self.choice.activated.connect(self._chosen)
+        self.summary = text_label(muted=True)
+        self.notes = Notice()
+        self.form = ParameterForm(())
+        self.reset = button(
+            "Reset all", "Put every parameter and dragged line of this method back", self._reset
+        )
+        self.heading = text_label("What it derived", bold=True)
+        self.derived = TableView("Derived values", "The values that the method worked out for this run")
+        self._column = column(
+            self.choice,
+            self.summary,
+            self.notes,
+            self.form,
+            self.reset,
+            self.heading,
+            self.derived,
+            STRETCH,
+            margin=8,
+            spacing=8,
+        )
+        self.setWidget(QWidget())
+        self.widget().setLayout(self._column)
+        for signal in (session.project_changed, session.place_changed, session.result_changed):
+            signal.connect(self._follow)
+        session.methods_changed.connect(self._load)
+        self._load()
+
+    @property
+    def _name(self) -> str:
+        project, sheet = self._session.project, self._session.sheet
+        return project.method_for(sheet.image) if sheet else catalogue.DEFAULT_WITH_SAMPLES
+
+    def _load(self) -> None:
+        self.choice.clear()
+        self.choice.addItem("Automatic", None)
+        added = tuple(name for name in catalogue.names() if name not in catalogue.BUILT_IN)
+        for family, names in (catalogue.FAMILIES | ({"Plug-ins": added} if added else {})).items():
+            self._add_heading(family)
+            for name in names:
+                self.choice.addItem(name, name)
+        self._methods.clear()
+        order = sorted(catalogue.names(), key=lambda name: name != self._name)
+
+        def load(progress: Progress) -> Iterator[Method]:
+            for name in order:
+                progress(0, "")
+                yield catalogue.find(name)
+
+        self._loading.submit(load, self._loaded)
+        self._follow()
+
+    def _add_heading(self, text: str) -> None:
+        self.choice.addItem(text, "")
+        model = self.choice.model()
+        assert isinstance(model, QStandardItemModel)
+        model.item(model.rowCount() - 1).setEnabled(False)
+
+    def _loaded(self, method: Method) -> None:
+        self._methods[method.name] = method
+        index = self.choice.findData(method.name)
+        self.choice.setItemText(index, f"  {method.title}")
+        self.choice.setItemData(index, tooltip(method.summary), Qt.ItemDataRole.ToolTipRole)
+        if method.name == self._name:
+            self._follow()
+
+    def _follow(self) -> None:
+        project, method = self._session.project, self._methods.get(self._name)
+        self.choice.setItemText(
+            0, f"Automatic: {method.title}" if method and not project.method else "Automatic"
+        )
+        self.choice.setCurrentIndex(self.choice.findData(project.method) if project.method else 0)
+        if method is not self._shown:
+            self._show_method(method)
+        given = project.settings.get(self._name, {})
+        outcome = self._session.outcome
+        if outcome and outcome.result.recipe.method != self._name:
+            outcome = None
+        self.form.show_values(given, outcome.run.report.chosen if outcome else {})
+        self.reset.setVisible(bool(given))
+        notes = outcome.result.notes if outcome and outcome.stride == 1 else []
+        self.notes.say("\n\n".join(notes))
+        self._show_derived(outcome.run.report.derived if outcome else Table())
+
+    def _show_method(self, method: Method | None) -> None:
+        self._shown, old = method, self.form
+        self.summary.setText(method.summary if method else "")
+        self.form = ParameterForm(method.parameters if method else ())
+        self.form.changed.connect(self._set)
+        self._column.replaceWidget(old, self.form)
+        old.hide()
+        old.deleteLater()
+
+    def _show_derived(self, table: Table) -> None:
+        for part in (self.heading, self.derived):
+            part.setVisible(bool(table.rows))
+        self.derived.setEnabled(self._session.runner.current is not None)
+        if "Class" in table.columns:
+            names, at = (
+                {each.number: each.name for each in self._session.result_classes},
+                table.columns.index("Class"),
+            )
+            table = replace(
+                table,
+                rows=[
+                    (*cells[:at], names.get(cells[at], cells[at]), *cells[at + 1 :]) for cells in table.rows
+                ],
+            )  # type: ignore[arg-type]
+        self.derived.show_table(table)
+        self.derived.fit_rows(TABLE_ROWS)
+
+    def _chosen(self) -> None:
+        if (name := self.choice.currentData()) != self._session.project.method:
+            self._session.edit("Change method", replace(self._session.project, method=name))
+
+    def _set(self, name: str, value: Value, gesture: object) -> None:
+        project = self._session.project
+        if project.settings.get(self._name, {}).get(name) != value:
+            self._session.edit(
+                f"Set {name}", project.with_settings(self._name, **{name: value}), gesture=gesture
+            )
+        else:
+            self._follow()
+
+    def _reset(self) -> None:
+        project = self._session.project
+        self._session.edit(
+            "Reset parameters", replace(project, settings={**project.settings, self._name: {}})
+        )

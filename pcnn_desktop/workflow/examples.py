@@ -1,0 +1,46 @@
+"""The examples of the start screen, which open already sampled."""
+
+import tomllib
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+from pcnn_desktop.core.bundled import resource
+from pcnn_desktop.core.classes import default_class
+from pcnn_desktop.core.image import as_image
+from pcnn_desktop.workflow.marks import marks_of
+from pcnn_desktop.workflow.project import Project, Sheet
+
+
+@cache
+def examples() -> dict[str, dict[str, Any]]:
+    """The entries of resources/examples/examples.toml, by key."""
+    return tomllib.loads(resource("examples", "examples.toml").read_text(encoding="utf-8"))
+
+
+def example_project(key: str) -> Project:
+    """One example, with its samples and, if it is generated, its truth."""
+    entry = examples()[key]
+    classes = tuple(
+        replace(default_class(number), name=name) for number, name in enumerate(entry["classes"], 1)
+    )
+    sheet = _generated(entry) if "scene" in entry else _photograph(key, entry)
+    return Project((sheet,), classes, entry.get("method"))
+
+
+def _generated(entry: dict[str, Any]) -> Sheet:
+    from pcnn_desktop.experiments import scenes
+
+    scene = getattr(scenes, entry["scene"])()
+    return Sheet(
+        as_image(scene.pixels, entry["title"]), marks_of(scene.samples[None]), truth=scene.truth[None]
+    )
+
+
+def _photograph(key: str, entry: dict[str, Any]) -> Sheet:
+    from pcnn_desktop.files.images import read_image
+    from pcnn_desktop.files.samples import read_samples
+
+    image = read_image(resource("examples", f"{key}.png"))
+    samples = read_samples(resource("examples", f"{key}-samples.png"), image).labels
+    return Sheet(replace(image, name=entry["title"], path=None, reading=entry["credit"]), marks_of(samples))

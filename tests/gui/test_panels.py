@@ -1,0 +1,65 @@
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication
+
+from pcnn_desktop.core.image import as_image
+from pcnn_desktop.gui.panels.classes import NAME, SAMPLES, SHARE
+from pcnn_desktop.gui.panels.images import PlaneSlider
+from pcnn_desktop.workflow.document import Document
+from pcnn_desktop.workflow.project import Project, Sheet
+
+
+def test_classes_show_counts_and_shares(segmented):
+    item = segmented.docks["Classes"].contents().tree.topLevelItem(1)
+    assert item.text(SAMPLES) == "448"
+    assert item.text(SHARE) == f"{(segmented.session.outcome.labels == 2).mean():.1%}"
+
+
+def test_add_rename_delete_and_undo(segmented, qtbot):
+    session, tree = segmented.session, segmented.docks["Classes"].contents().tree
+    qtbot.waitActive(segmented)
+    segmented.commands["add-class"].trigger()
+    assert session.display.label == 3
+    segmented.commands["rename-class"].trigger()
+    qtbot.keyClicks(tree.focusWidget(), "<b>1 bare</b>")
+    qtbot.keyClick(tree.focusWidget(), Qt.Key.Key_Return)
+    qtbot.waitUntil(lambda: session.project.classes[-1].name == "<b>1 bare</b>")
+    segmented.commands["class-1"].trigger()
+    segmented.commands["delete-class"].trigger()
+    assert [each.number for each in session.project.classes] == [2, 3]
+    segmented.commands["undo"].trigger()
+    segmented.commands["undo"].trigger()
+    QApplication.processEvents()
+    assert [tree.topLevelItem(index).text(NAME) for index in range(3)] == ["Class 1", "Class 2", "Class 3"]
+
+
+def test_a_parameter_is_typed_checked_and_reset(segmented, settle, qtbot):
+    session, panel = segmented.session, segmented.docks["Method"].contents()
+    control = panel.form.controls["radius"]
+    for text in ("2", "wide"):
+        control.entry.selectAll()
+        qtbot.keyClicks(control.entry, text)
+        qtbot.keyClick(control.entry, Qt.Key.Key_Return)
+    assert "a number from" in control.notice.text()
+    settle(segmented)
+    assert session.outcome.result.recipe.settings["radius"] == 2
+    control.reset.click()
+    assert not session.project.settings["augmented"]
+
+
+def test_the_dock_shows_what_was_derived_by_class_name(segmented):
+    table = segmented.docks["Method"].contents().derived.cells.table
+    assert {"T", "S_mid", "β"} <= set(table.columns)
+    assert table.rows[0][table.columns.index("Class")] == "Class 2"
+
+
+def test_planes_and_swapping_them(window, settle):
+    session = window.session
+    session.open(Document(Project((Sheet(as_image(np.arange(60).reshape(3, 4, 5, 1))),))))
+    slider = window.findChild(PlaneSlider)
+    slider.slider.setValue(2)
+    assert session.plane == 2
+    window.commands["swap-axes"].trigger()
+    settle(window)
+    assert session.sheet.image.pixels.shape == (1, 4, 5, 3)
+    assert session.plane == 0 and slider.isHidden()
