@@ -71,7 +71,7 @@ def _warm(window: Window) -> None:
 
     def loaded(_: None) -> None:
         gc.freeze()  # The libraries' objects are here to stay, and collections need not visit them.
-        if compiler.finished:
+        if compiler.finished and not __import__("os").getenv("PCNN_TEMP_NO_SPAWN"):
             multiprocessing.get_context("spawn").Process(target=warm_up, daemon=True).start()
 
     window.session.lane().submit(lambda progress: warm_up(DEFAULTS, progress), loaded)

@@ -173,12 +173,12 @@ class CrashReport(QMessageBox):
         self.setWindowTitle("Unexpected error")
         self.setWindowModality(Qt.WindowModality.NonModal)
         self.setStandardButtons(QMessageBox.StandardButton.Close)
-        copy = button(
+        self.copy = button(
             "Copy details",
             "Copy the details, for a bug report",
             lambda: QApplication.clipboard().setText(self.detailedText()),
         )
-        self.addButton(copy, QMessageBox.ButtonRole.ActionRole)
+        self.addButton(self.copy, QMessageBox.ButtonRole.ActionRole)
 
     def report(self, error: BaseException) -> None:
         """Show an error, unless an earlier one is still on screen."""

@@ -12,6 +12,7 @@ from pcnn_desktop.workflow.marks import Mark
 from pcnn_desktop.workflow.model import Model
 from pcnn_desktop.workflow.project import Project, Sheet, ignored_marks, ignored_mask
 from pcnn_desktop.workflow.result import Recipe, Result
+from pcnn_desktop.workflow.spans import fill
 from pcnn_desktop.workflow.training import Training
 
 
@@ -106,6 +107,5 @@ def _reduced(marks: tuple[Mark, ...], shape: tuple[int, int], stride: int) -> By
         if not (spans[:, 1] < spans[:, 2]).any():
             spans = mark.spans // stride
             spans[:, 2] = np.maximum(spans[:, 2], spans[:, 1] + 1)
-        for row, start, stop in spans.tolist():
-            exact[row, start:stop] = mark.label
+        fill(exact, spans, mark.label)
     return exact
