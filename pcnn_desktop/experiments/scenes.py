@@ -1,7 +1,7 @@
 """Generated scenes whose truth is known. A size is a side, or (height, width); a seed fixes the noise."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeAlias
 
@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pcnn_desktop.core.arrays import Array, Bytes
+from pcnn_desktop.core.classes import PixelClass, default_class
 from pcnn_desktop.core.image import Image, Plane
 from pcnn_desktop.core.progress import Progress, silent
 from pcnn_desktop.experiments.layouts import lay_out, row_bands, spiral_path, strokes
@@ -32,6 +33,11 @@ class Scene:
     truth: Bytes
     class_names: tuple[str, ...]
     paint: Callable[[Bytes], Bytes] = strokes
+
+    @property
+    def classes(self) -> tuple[PixelClass, ...]:
+        """The classes, named, in their usual colours."""
+        return tuple(replace(default_class(n), name=name) for n, name in enumerate(self.class_names, 1))
 
     @cached_property
     def samples(self) -> Bytes:

@@ -1,0 +1,96 @@
+"""The thesis's test on real images: sample one image from its truth, then segment it and others."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from pcnn_desktop.analysis.scores import confusion
+from pcnn_desktop.core.arrays import Bytes
+from pcnn_desktop.core.classes import PixelClass
+from pcnn_desktop.core.errors import InputError
+from pcnn_desktop.core.image import Plane
+from pcnn_desktop.core.limits import MAX_CLASSES
+from pcnn_desktop.core.table import Table
+from pcnn_desktop.experiments import figures, stand_ins
+from pcnn_desktop.experiments.study import Exhibit, Study, in_turn
+from pcnn_desktop.experiments.trials import COMPETITIVE, cap_off_and_on, thesis_entrants
+from pcnn_desktop.files.images import read_image
+from pcnn_desktop.files.labels import read_truth
+from pcnn_desktop.methods.base import Sampled
+
+_THRESHOLD, *_NETWORKS = thesis_entrants()
+ENTRANTS = (_THRESHOLD, *(each for network in _NETWORKS for each in cap_off_and_on(network)), COMPETITIVE)
+
+
+@dataclass(frozen=True, eq=False)
+class Labelled:
+    """The first plane of an image, and its truth, which is 0 at ignored pixels."""
+
+    name: str
+    plane: Plane
+    truth: Bytes
+    classes: tuple[PixelClass, ...]
+
+
+def real_images(study: Study) -> Iterator[Exhibit]:
+    """Figures 2.25 to 2.29. The score is over the classes that an image shares with the sampled one."""
+    images = _read(study) if study.images else _generated(study.seed)
+    sampled = images[0]
+    example = Sampled(sampled.plane, sampled.truth)
+    fitted = {
+        each: each.fit(example, share) for each, share in in_turn(ENTRANTS, study.part(0, 0.3).progress)
+    }
+    numbers = {each.number for each in sampled.classes}
+    rows, groups = [], []
+    shares: dict[str, list[float]] = {each.name: [] for each in ENTRANTS}
+    for (index, image), progress in in_turn(list(enumerate(images)), study.part(0.3, 1).progress):
+        role = f"test image {index}" if index else "sampling image"
+        groups.append(f"{image.name}\n{role}")
+        panels = [
+            figures.image_panel("Image", image.plane),
+            figures.label_panel("Truth", image.truth, image.classes),
+        ]
+        for entrant, share in in_turn(ENTRANTS, progress):
+            labels = entrant.apply(image.plane, fitted[entrant], share, len(numbers)).labels
+            score = confusion(labels, image.truth)
+            mean = score.mean_class_accuracy(numbers)
+            shares[entrant.name].append(mean)
+            rows.append((image.name, role, entrant.name, mean, score.accuracy, score.mean_iou(numbers)))
+            panels.append(figures.label_panel(f"{entrant.name}\n{mean:.1%}", labels, sampled.classes))
+        title = f"Figures 2.25 to 2.28. {image.name}, the {role}, with mean class accuracies"
+        figure = figures.pictures(title, panels, image.classes, per_row=5)
+        yield Exhibit(f"thesis-2.25-2.28-{role.replace(' ', '-')}", figure)
+    table = Table(("Image", "Role", "Method", "Mean class accuracy", "Accuracy", "Mean IoU"), rows)
+    title = "Figure 2.29. Sampled on one image, tested on others"
+    yield Exhibit("thesis-2.29", figures.bars(title, "Mean class accuracy", groups, shares), table)
+
+
+def _generated(seed: int) -> list[Labelled]:
+    streets = (stand_ins.street(seed=seed + index) for index in range(2))
+    return [Labelled("Generated street", each.plane, each.truth, each.classes) for each in streets]
+
+
+def _read(study: Study) -> list[Labelled]:
+    images: list[Labelled] = []
+    for path, truth_path in zip(study.images, study.truths, strict=True):
+        study.progress(0, f"Reading {path.name}")
+        image = read_image(path)
+        found = read_truth(truth_path, image, images[0].classes if images else ())
+        plane = image.plane()
+        truth = found.labels[0] if plane.valid is None else found.labels[0] * plane.valid
+        present = np.unique(truth)
+        images.append(
+            Labelled(path.name, plane, truth, tuple(c for c in found.classes if c.number in present))
+        )
+        if plane.channels != images[0].plane.channels:
+            raise InputError(
+                f"{path.name} and {images[0].name} have {plane.channels} and {images[0].plane.channels} "
+                "channels. Test on images of one kind."
+            )
+    if not 2 <= len(images[0].classes) <= MAX_CLASSES:
+        raise InputError(
+            f"The truth to sample must hold 2 to {MAX_CLASSES} classes, and {study.truths[0].name} holds "
+            f"{len(images[0].classes)}. Put another image first."
+        )
+    return images

@@ -1,0 +1,146 @@
+"""Running methods on scenes, with scores and times."""
+
+import math
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from pcnn_desktop.analysis.scores import Confusion, confusion
+from pcnn_desktop.core.errors import InputError
+from pcnn_desktop.core.image import Plane
+from pcnn_desktop.core.limits import check_memory
+from pcnn_desktop.core.parameters import Settings
+from pcnn_desktop.core.progress import Progress, part
+from pcnn_desktop.core.table import Table
+from pcnn_desktop.engine.run import Run
+from pcnn_desktop.experiments.scenes import Scene
+from pcnn_desktop.experiments.study import Study, in_turn
+from pcnn_desktop.methods import catalogue
+from pcnn_desktop.methods.base import Fitted, Sampled
+
+
+@dataclass(frozen=True, eq=False)
+class Entrant:
+    """A method with its settings. `variant` tells apart the entrants of one method."""
+
+    method: str
+    settings: Settings = field(default_factory=dict)
+    variant: str = ""
+
+    @property
+    def name(self) -> str:
+        """Its name in legends and tables."""
+        return f"{self.method}, {self.variant}" if self.variant else self.method
+
+    def fit(self, example: Sampled, progress: Progress) -> Fitted:
+        """Learn from a plane and its samples."""
+        method = catalogue.find(self.method)
+        return method.fit([example], method.settings(self.settings), self._named(progress))
+
+    def apply(self, plane: Plane, fitted: Fitted, progress: Progress, classes: int = 2) -> Run:
+        """Run on a plane. No method sees where the samples lay, which would give the truth away."""
+        method = catalogue.find(self.method)
+        settings = method.settings(self.settings)
+        check_memory(self.name, method.memory(math.prod(plane.shape), plane.channels, classes, settings))
+        return method.apply(plane, fitted, settings, self._named(progress))
+
+    def _named(self, progress: Progress) -> Progress:
+        progress(0, f"Running {self.name}")
+        return lambda fraction, stage: progress(fraction, f"Running {self.name}")
+
+
+COMPETITIVE = Entrant("competitive")
+
+
+def thesis_entrants(**settings: float | bool) -> tuple[Entrant, ...]:
+    """Plain thresholding, then the three networks as published: with `cap` off."""
+    networks = (
+        Entrant(name, {"cap": False, **settings}) for name in ("safe", "augmented", "intensity-coded")
+    )
+    return Entrant("threshold"), *networks
+
+
+def cap_off_and_on(entrant: Entrant) -> tuple[Entrant, ...]:
+    """An entrant as published, and with its thresholds capped."""
+    return tuple(
+        Entrant(entrant.method, {**entrant.settings, "cap": cap}, variant)
+        for cap, variant in ((False, "cap off"), (True, "cap on"))
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """One entrant's run on one scene. `seconds` covers fitting and running."""
+
+    entrant: Entrant
+    run: Run
+    score: Confusion
+    seconds: float
+
+
+def attempt(entrant: Entrant, scene: Scene, progress: Progress) -> Trial:
+    """Sample a scene's whole truth, as the thesis does, and segment it."""
+    plane = replace(scene.plane)  # A plane remembers its features, which would flatter the next time.
+    began = time.perf_counter()
+    fitted = entrant.fit(Sampled(plane, scene.truth), part(progress, 0, 0.5))
+    run = entrant.apply(plane, fitted, part(progress, 0.5, 1))
+    seconds = time.perf_counter() - began
+    return Trial(entrant, run, confusion(run.labels, scene.truth), seconds)
+
+
+def attempt_each(entrants: Sequence[Entrant], scene: Scene, progress: Progress) -> list[Trial]:
+    """One trial for each entrant."""
+    return [attempt(entrant, scene, share) for entrant, share in in_turn(entrants, progress)]
+
+
+def score_table(trials: Sequence[Trial]) -> Table:
+    """A row for each trial."""
+    rows = [
+        (each.entrant.name, each.score.accuracy, each.score.mean_class_accuracy(), wrong_pixels(each.score))
+        for each in trials
+    ]
+    return Table(("Method", "Accuracy", "Mean class accuracy", "Wrong pixels"), rows)
+
+
+def wrong_pixels(score: Confusion) -> int:
+    """How many pixels are labelled wrongly."""
+    return int(score.counts.sum() - score.counts.trace())
+
+
+def sweep(
+    quantity: str,
+    values: Sequence[float],
+    draw: Callable[[float, int], Scene],
+    seeds: dict[Entrant, int],
+    study: Study,
+) -> Table:
+    """A row for each value and entrant, over that entrant's number of seeds. `draw` takes value and seed.
+
+    Scores are means. The time is the least, which leaves out compiling and other programs' work. A scene
+    whose classes a method refuses as too alike counts for nothing but that: "Seeds" leaves it out.
+    """
+    rows = []
+    for value, at_value in in_turn(values, study.progress):
+        scenes = [draw(value, study.seed + index) for index in range(max(seeds.values()))]
+        for entrant, of_entrant in in_turn(list(seeds), at_value):
+            trials = []
+            for scene, progress in in_turn(scenes[: seeds[entrant]], of_entrant):
+                with suppress(InputError):
+                    trials.append(attempt(entrant, scene, progress))
+            if trials:
+                rows.append((value, entrant.name, *_summary(trials)))
+    scores = ("Accuracy", "Mean class accuracy", "Perfect seeds", "Seeds", "Milliseconds")
+    return Table((quantity, "Method", *scores), rows)
+
+
+def _summary(trials: Sequence[Trial]) -> tuple[float, ...]:
+    return (
+        float(np.mean([each.score.accuracy for each in trials])),
+        float(np.mean([each.score.mean_class_accuracy() for each in trials])),
+        sum(wrong_pixels(each.score) == 0 for each in trials),
+        len(trials),
+        1000 * min(each.seconds for each in trials),
+    )
