@@ -1,0 +1,84 @@
+"""A live chart under its title and legend."""
+
+import html
+
+from PySide6.QtCore import QEvent, Qt, QTimer
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
+
+from pcnn_desktop.analysis.charts import Chart
+from pcnn_desktop.gui import theme
+from pcnn_desktop.gui.dynamics.live_chart import LiveChart
+from pcnn_desktop.gui.widgets import column, describe, row, tooltip
+
+FADE_AFTER_MS = 200
+"""A result that is replaced sooner than this would only flicker."""
+_SAMPLES = {"solid": "━", "dashed": "╍", "dotted": "┅", "filled": "■", "points": "━"}
+
+
+class ChartCard(QWidget):
+    """`controls` stand at the right of the heading."""
+
+    def __init__(self, name: str, *controls: QWidget) -> None:
+        super().__init__()
+        self.view = describe(LiveChart(), name, name)
+        self.view.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.heading = QLabel(textFormat=Qt.TextFormat.RichText)
+        self.heading.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.caveat = ""
+        self._coming_caveat = ""
+        self._fade = QTimer(self, interval=FADE_AFTER_MS, singleShot=True)
+        self._fade.timeout.connect(self._show_caveat)
+        top = row(self.heading, *controls, spacing=4)
+        top.setStretch(0, 1)
+        layout = column(top, self.view, spacing=2)
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Expanding)
+
+    def show_chart(self, chart: Chart, x_range: tuple[float, float] | None = None) -> None:
+        """Show a chart, whole unless a range is given."""
+        self.view.show_chart(chart, x_range)
+        self.view.setAccessibleDescription(chart.help)
+        explained = [f"{each.name}: {each.help}" for each in chart.curves if each.name and each.help]
+        self.heading.setToolTip(tooltip("\n".join([chart.help, *explained[:12]])))
+        self._write_heading()
+
+    def set_caveat(self, caveat: str) -> None:
+        """Fade the chart and say why, as in "outdated". With no caveat it is restored."""
+        self._coming_caveat = caveat
+        if not caveat:
+            self._fade.stop()
+            self._show_caveat()
+        elif not self._fade.isActive():
+            self._fade.start()
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() in (QEvent.Type.PaletteChange, QEvent.Type.FontChange):
+            self._write_heading()
+        super().changeEvent(event)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._write_heading()
+
+    def _show_caveat(self) -> None:
+        if self.caveat != self._coming_caveat:
+            self.caveat = self._coming_caveat
+            self.view.plotItem.setOpacity(0.4 if self.caveat else 1)
+            self._write_heading()
+
+    def _write_heading(self) -> None:
+        chart, colours = self.view.chart, theme.colours()
+        parts = [f"<b>{html.escape(chart.title)}</b>"]
+        if self.caveat:
+            parts.append(f'<i style="color: {colours.warning}">{html.escape(self.caveat)}</i>')
+        parts += [
+            f'<span style="color: {curve.colour or colours.text}">{_SAMPLES[curve.style]}</span>'
+            f"&nbsp;{html.escape(curve.name)}"
+            for curve in chart.curves
+            if curve.name
+        ]
+        self.heading.setFixedHeight(self.fontMetrics().height() + 5)
+        self.heading.setText("&nbsp; ".join(parts))
+        if len(parts) > 1 and self.heading.sizeHint().width() > self.heading.width():
+            self.heading.setText("&nbsp; ".join(parts[1:]))  # The legend says more than the title.

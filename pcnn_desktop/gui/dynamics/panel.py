@@ -1,0 +1,201 @@
+"""The contents of the Dynamics dock."""
+
+from functools import partial
+
+from PySide6.QtCore import QSignalBlocker, QSize
+from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QDoubleSpinBox,
+    QInputDialog,
+    QMenu,
+    QSizePolicy,
+    QToolButton,
+    QWidget,
+)
+
+from pcnn_desktop.analysis.charts import Chart, Line
+from pcnn_desktop.analysis.run_charts import Bayes, position
+from pcnn_desktop.gui.dynamics.chart_card import ChartCard
+from pcnn_desktop.gui.dynamics.player import Player
+from pcnn_desktop.gui.dynamics.plots import Plots
+from pcnn_desktop.gui.dynamics.transport import Transport
+from pcnn_desktop.gui.forms import Choice
+from pcnn_desktop.gui.runner import Outcome
+from pcnn_desktop.gui.shell import Shell
+from pcnn_desktop.gui.widgets import column, describe, row
+
+_AWAITED = {
+    "Class densities": "After a run: how the classes are spread, and the thresholds between them.",
+    "Threshold and front by wave": "The threshold, and how many neurons fire in each wave.",
+    "Energy by wave": "The energy that the network descends.",
+}
+
+
+class DynamicsPanel(QWidget):
+    """Three charts over the transport. A chart is drawn again only when what it shows has changed."""
+
+    def __init__(self, shell: Shell, player: Player, plots: Plots) -> None:
+        super().__init__()
+        self._session, self._commands, self._player, self._plots = (
+            shell.session,
+            shell.commands,
+            player,
+            plots,
+        )
+        self._drawn: dict[ChartCard, object] = {}
+        self.choice = ChartCard("Class densities", *self._choice_controls())
+        self.waves, self.energy = ChartCard("Threshold and front"), ChartCard("Energy")
+        self.transport = Transport(shell.commands, player)
+        self.choice.view.line_moved.connect(plots.override)
+        self.choice.view.pointed.connect(self._choose_step)
+        for card, other in ((self.waves, self.energy), (self.energy, self.waves)):
+            card.view.pointed.connect(self._scrub)
+            card.view.zoomed.connect(other.view.show_range)
+        below = row(self.transport, *self._energy_controls(), spacing=8)
+        below.setStretch(0, 1)
+        layout = column(row(self.choice, self.waves, self.energy, spacing=8), below, spacing=3)
+        layout.setContentsMargins(6, 0, 6, 0)
+        self.setLayout(layout)
+        session = self._session
+        for signal in (
+            session.result_changed,
+            session.project_changed,
+            session.display_changed,
+            plots.changed,
+        ):
+            signal.connect(self._refresh)
+        session.cursor_changed.connect(self._show_cursor)
+
+    def sizeHint(self) -> QSize:
+        return QSize(900, 185)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._plots.watch(True)
+        self._refresh()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._plots.watch(False)
+
+    def _choice_controls(self) -> list[QWidget]:
+        self.page = describe(Choice(), "Channel of the densities", "Choose what the first plot shows")
+        self.page.activated.connect(self._plots.turn_to)
+        self.overrides = describe(
+            QToolButton(autoRaise=True), "Overrides", "Type a line's value, or reset them"
+        )
+        self.overrides.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        self.overrides.setMenu(QMenu(self))
+        self.overrides.menu().aboutToShow.connect(self._list_lines)
+        for control in (self.page, self.overrides):
+            control.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Ignored)
+        return [self.page, self.overrides]
+
+    def _energy_controls(self) -> list[QWidget]:
+        self.bayesian = describe(QCheckBox("Bayesian"), "Bayesian", self._commands.records["bayesian"].tip)
+        self.bayesian.clicked.connect(self._read_energy)
+        self.constants = [
+            describe(QDoubleSpinBox(prefix=f"{name} = ", maximum=99, singleStep=0.1, value=1), name, tip)
+            for name, tip in (
+                ("c1", "The weight of E1 in the likelihood"),
+                ("c2", "The weight of E2 in the prior"),
+            )
+        ]
+        for box in self.constants:
+            box.valueChanged.connect(self._read_energy)
+        return [self.bayesian, *self.constants]
+
+    def _read_energy(self) -> None:
+        self._plots.set_bayesian(self.bayesian.isChecked(), Bayes(*(box.value() for box in self.constants)))
+
+    def _refresh(self) -> None:
+        if not self._plots.watched:
+            return
+        outcome = self._session.outcome
+        if outcome:
+            self._show_outcome(outcome)
+        else:
+            for card, (title, about) in zip(
+                (self.choice, self.waves, self.energy), _AWAITED.items(), strict=True
+            ):
+                card.set_caveat("")
+                if self._is_new(card, "nothing"):
+                    card.show_chart(Chart(title, about))
+        self._show_controls(outcome)
+        self._show_cursor()
+
+    def _is_new(self, card: ChartCard, subject: object) -> bool:
+        before, self._drawn[card] = self._drawn.get(card), subject
+        return before != subject
+
+    def _show_outcome(self, outcome: Outcome) -> None:
+        plots, session = self._plots, self._session
+        caveat = "outdated" if session.runner.outdated else "preview" * (outcome.stride > 1)
+        if self._is_new(self.choice, (outcome, plots.page, plots.overrides(), session.result_classes)):
+            self.choice.show_chart(plots.choice_chart(outcome))
+        if self._is_new(self.waves, outcome):
+            self.waves.show_chart(plots.wave_chart(outcome))
+        summed = plots.has_energy(outcome)
+        if summed and self._is_new(self.energy, (outcome, plots.bayesian, plots.bayes)):
+            self.energy.show_chart(plots.energy_chart(outcome), self.waves.view.x_range)
+        self.choice.set_caveat("" if self.choice.view.dragged else caveat)
+        self.waves.set_caveat(caveat)
+        self.energy.set_caveat(caveat or "summing…" * (not summed))
+
+    def _show_controls(self, outcome: Outcome | None) -> None:
+        plots, presenting = self._plots, self._session.display.presenting
+        names = [name for name, _ in plots.pages(outcome)] if outcome else []
+        if names != [self.page.itemText(index) for index in range(self.page.count())]:
+            self.page.clear()
+            self.page.addItems(names)
+        self.page.setCurrentIndex(min(plots.page, len(names) - 1))
+        self.page.setVisible(len(names) > 1)
+        moved = len(plots.overrides())
+        self.overrides.setText(f"{moved} set by you " if moved else "Set ")
+        self.overrides.setVisible(bool(moved or self._movable_lines()) and not presenting)
+        self.bayesian.setChecked(plots.bayesian)
+        self.bayesian.setEnabled(outcome is not None)
+        self.transport.speed.setVisible(not presenting)
+        for box, value in zip(self.constants, (plots.bayes.c1, plots.bayes.c2), strict=True):
+            box.setVisible(plots.bayesian and not presenting)
+            if box.value() != value:
+                with QSignalBlocker(box):
+                    box.setValue(value)
+
+    def _show_cursor(self) -> None:
+        outcome, cursor = self._session.outcome, self._session.cursor
+        if not self._plots.watched:
+            return
+        x = step = None
+        if outcome and cursor is not None:
+            x = position(outcome.run, cursor)
+            step = int(outcome.run.timeline.step[cursor]) if self.choice.view.chart.whole_x else None
+        for card, place in ((self.choice, step), (self.waves, x), (self.energy, x)):
+            card.view.show_cursor(place)
+
+    def _scrub(self, x: float) -> None:
+        if outcome := self._session.outcome:
+            self._player.go_to(round(x) - position(outcome.run, 0))
+
+    def _choose_step(self, x: float, gesture: object) -> None:
+        if self.choice.view.chart.whole_x:
+            for line in self._movable_lines():
+                self._plots.override(line.key or "", x, gesture)
+
+    def _movable_lines(self) -> list[Line]:
+        return [line for line in self.choice.view.chart.lines if line.key]
+
+    def _list_lines(self) -> None:
+        menu = self.overrides.menu()
+        menu.clear()
+        for line in self._movable_lines():
+            text = f"{line.title}: {line.x:.4g}{' (set)' * line.overridden}…"
+            menu.addAction(text.replace("&", "&&"), partial(self._ask_value, line))
+        menu.addSeparator()
+        menu.addAction(self._commands["reset-overrides"])
+
+    def _ask_value(self, line: Line) -> None:
+        chart = self.choice.view.chart
+        low, high, decimals = (*chart.x_range, 0) if chart.whole_x else (0, 1e6, 5)
+        value, given = QInputDialog.getDouble(self, line.title, f"{line.name}:", line.x, low, high, decimals)
+        if given and line.key:
+            self._plots.override(line.key, value)
