@@ -1,0 +1,86 @@
+"""A small, smooth copy of an image, on which many ways of splitting it can be tried quickly."""
+
+import cv2
+import numpy as np
+from scipy import ndimage
+
+from pcnn_desktop.core.arrays import Array, Mask
+
+AREA = 2**16
+LAG = 4
+"""An edge is a difference between sketch pixels this far apart, which is wider than the blur."""
+APART = 4
+"""Two sides whose means differ by fewer deviations of the noise than this are only the halves of the noise."""
+
+
+class Sketch:
+    """`grey` is float32 of about AREA pixels at most. Where `valid` is False it repeats the nearest value."""
+
+    def __init__(self, grey: Array, valid: Mask | None) -> None:
+        """`grey` is 0 at ignored pixels."""
+        shrink = max(1.0, np.sqrt(grey.size / AREA), max(grey.shape) / 4096)
+        size = [max(1, round(side / shrink)) for side in grey.shape[::-1]]
+        small = cv2.resize(grey, size, interpolation=cv2.INTER_AREA)
+        self.valid: Mask = np.ones(small.shape, bool)
+        if valid is not None:
+            share = cv2.resize(valid.astype(np.float32), size, interpolation=cv2.INTER_AREA)
+            self.valid = share >= share.max() / 2
+            nearest = tuple(ndimage.distance_transform_edt(~self.valid, None, False, True))
+            small = small[nearest] / share[nearest]
+        self._whole_pairs = np.concatenate([(one & other).ravel() for one, other in _pairs(self.valid)])
+        small = cv2.GaussianBlur(small, (0, 0), 1)
+        self.noise = noise_of(self._differences(small))
+        self.grey = self._without_glints(small)
+        edges = self._differences(self.grey)
+        self._edges = edges - np.clip(edges, -3 * self.noise, 3 * self.noise)
+
+    def window(self, parts: int) -> tuple[int, int]:
+        """A square of odd side, `parts` of which span the sketch."""
+        side = max(3, int(np.sqrt(self.grey.size) / parts) | 1)
+        return side, side
+
+    def split(self, height: Array) -> Mask:
+        """The pixels above Otsu's threshold. A few objects on a noisy ground take more than one try."""
+        values = height[self.valid]
+        thresholds = []
+        for _ in range(3):
+            thresholds.append(_otsu(values))
+            above = values > thresholds[-1]
+            count, total = np.count_nonzero(above), values @ above
+            if not 0 < count < len(values):
+                break
+            if total / count - (values.sum() - total) / (len(values) - count) > APART * self.noise:
+                return height > thresholds[-1]
+            values = np.maximum(values, thresholds[-1])
+        return height > thresholds[0]
+
+    def agreement(self, brighter: Mask) -> float:
+        """The correlation of a mask's outline with the image's edges. Uneven light has no edges to add."""
+        outline = self._differences(brighter.view(np.int8)).astype(np.float32)
+        most = np.sqrt(float(outline @ outline) * float(self._edges @ self._edges))
+        return float(outline @ self._edges / most) if most else 0.0
+
+    def _differences(self, image: Array) -> Array:
+        return np.concatenate([(one - other).ravel() for one, other in _pairs(image)])[self._whole_pairs]
+
+    def _without_glints(self, grey: Array) -> Array:
+        """Clip specks far beyond the rest, unless the rest is only noise and they are all that there is."""
+        low, high = np.percentile(grey[self.valid], (0.2, 99.8)).tolist()
+        reach = (high - low) / 2
+        return np.clip(grey, low - reach, high + reach) if reach > 10 * self.noise > 0 else grey
+
+
+def noise_of(differences: Array) -> float:
+    """The deviation of Gaussian noise, from differences between pixels of which most cross no edge."""
+    return 1.05 * float(np.median(np.abs(differences))) if differences.size else 0.0
+
+
+def _pairs(image: Array) -> list[tuple[Array, Array]]:
+    return [(image[LAG:], image[:-LAG]), (image[:, LAG:], image[:, :-LAG])]
+
+
+def _otsu(values: Array) -> float:
+    low, high = float(values.min()), float(values.max())
+    level = max(high - low, 1e-9) / 255
+    levels = ((values - low) / level).astype(np.uint8)
+    return low + (cv2.threshold(levels[None], 0, 1, cv2.THRESH_OTSU)[0] + 1) * level

@@ -1,0 +1,119 @@
+"""Lower the threshold until every neuron has fired, score each step, and keep the best as the split."""
+
+from abc import abstractmethod
+
+import cv2
+import numpy as np
+
+from pcnn_desktop.core.arrays import Array
+from pcnn_desktop.core.errors import InputError
+from pcnn_desktop.core.image import Plane
+from pcnn_desktop.core.parameters import Parameter, Settings, Value
+from pcnn_desktop.core.progress import Progress, part
+from pcnn_desktop.core.table import Cell, Table
+from pcnn_desktop.engine.descent import MAX_STEPS, Descent, descend
+from pcnn_desktop.engine.descent_run import DescentRun
+from pcnn_desktop.engine.grid import Grid
+from pcnn_desktop.engine.report import Criterion, Marker, Note, Report
+from pcnn_desktop.engine.run import Run
+from pcnn_desktop.methods.automatic.criteria import Splits, entropy
+from pcnn_desktop.methods.automatic.enhancement import ENHANCEMENTS, enhance
+from pcnn_desktop.methods.base import Fitted, Method, Needs
+from pcnn_desktop.methods.histograms import BRIGHTER, DARKER, SIDES, stimulus_densities
+
+ENHANCEMENT = Parameter(
+    "enhancement", "Enhancement", str, "none",
+    "How the image is prepared. auto copes with uneven light and noise; none is the paper's plain form.",
+    choices=ENHANCEMENTS,
+)  # fmt: skip
+OBJECTS = Parameter(
+    "objects", "Objects", str, None,
+    "Whether the objects are brighter or darker than the ground. Their side fires first.",
+    choices=("bright", "dark"),
+)  # fmt: skip
+STEP = Parameter(
+    "step", "Step", int, None, "The step that makes the split. A later one takes in more.",
+    low=1, high=MAX_STEPS, usual=(1, 40),
+)  # fmt: skip
+LINKING = (
+    Parameter(
+        "beta", "Linking strength", float, 0.1, "How much a neighbour's pulse helps a neuron to fire.",
+        high=10, usual=(0, 1), symbol="β",
+    ),
+    Parameter(
+        "decay", "Threshold decay", float, 0.1, "Each step multiplies the threshold by exp(−α).",
+        low=0.02, high=1, symbol="α", advanced=True,
+    ),
+)  # fmt: skip
+
+
+class Splitting(Method):
+    """A method that needs no samples, and labels the darker side 1 and the brighter side 2."""
+
+    needs = Needs.NOTHING
+    parameters: tuple[Parameter, ...] = (ENHANCEMENT, OBJECTS, STEP, *LINKING)
+    criterion: str
+    """The name of the score."""
+
+    @abstractmethod
+    def scores(self, splits: Splits) -> Array:
+        """The criterion for each step, NaN where one side is empty."""
+
+    def best(self, scores: Array, settings: Settings) -> int:
+        """The index of the best score."""
+        return int(np.nanargmin(scores))
+
+    def descent(self, low: float, high: float, settings: Settings) -> Descent:
+        """The network for a stimulus in this range: T[n] = S_max e^(−αn) (M4).
+
+        Below a thousandth of S_max there is nothing left to tell apart, so one step at 0 takes the rest.
+        """
+        thresholds = (high * np.exp(-settings["decay"] * np.arange(1, MAX_STEPS))).astype(np.float32)
+        thresholds = np.append(thresholds[thresholds > high / 1000], np.float32(0))
+        needed = np.count_nonzero(thresholds >= low) + 1
+        return Descent(thresholds[:needed], settings["beta"], settings.get("correlation", 0))
+
+    def memory(self, pixels: int, channels: int, classes: int, settings: Settings) -> float:
+        return (18.0 + 4 * (channels > 1)) * pixels
+
+    def apply(self, plane: Plane, fitted: Fitted, settings: Settings, progress: Progress) -> Run:
+        progress(0, "Preparing the image")
+        grid, enhanced = Grid(plane.shape, 1), enhance(plane, settings["enhancement"], settings["objects"])
+        stimulus, dark, found = grid.lay_out(enhanced.stimulus, plane.valid), enhanced.dark, enhanced.found
+        del enhanced
+        descent = self.descent(float(np.fmin.reduce(stimulus)), float(np.fmax.reduce(stimulus)), settings)
+        steps = descend(stimulus, grid, descent, part(progress, 0.3, 0.95))
+        splits = Splits.of(stimulus, steps)
+        scores = self.scores(splits)
+        step, notes = self._choose(scores, settings)
+
+        run = DescentRun(grid, stimulus, steps, descent, splits.fronts)
+        first, rest = (DARKER, BRIGHTER) if dark else (BRIGHTER, DARKER)
+        run.labels = cv2.LUT(
+            run.arrival, np.repeat(np.array([0, first, rest], np.uint8), (1, step, MAX_STEPS - step))
+        )
+        run.label_names = SIDES
+        threshold = float(descent.thresholds[step - 1])
+        chosen: dict[str, Value] = {"step": step, "objects": "dark" if dark else "bright"}
+        derived: dict[str, Cell] = {"Step": step, "T": threshold, self.criterion: float(scores[step - 1])}
+        derived |= {"Entropy": float(entropy(splits)[step - 1]), **found}
+        run.report = Report(
+            chosen,
+            Table(tuple(derived), [tuple(derived.values())]),
+            notes,
+            (stimulus_densities(grid.cut(stimulus), run.labels, (Marker("T", first, threshold),)),),
+            Criterion(self.criterion, scores, step),
+        )
+        return run
+
+    def _choose(self, scores: Array, settings: Settings) -> tuple[int, tuple[Note, ...]]:
+        splitting = np.flatnonzero(~np.isnan(scores)) + 1
+        if not splitting.size:
+            raise InputError(
+                "Every neuron fires in the same step, so there is no split to choose. "
+                "Set the enhancement to stretch, or lower the threshold decay."
+            )
+        asked = settings["step"] or self.best(scores, settings) + 1
+        step = int(np.clip(asked, splitting[0], splitting[-1]))
+        note = Note(f"Step {asked} leaves one side empty in this image, so step {step} makes the split.")
+        return step, (note,) * (step != asked)
