@@ -6,12 +6,17 @@ and the methods both read those spans, which is why the pixels sampled are exact
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypeAlias
 
 import numpy as np
 
 from pcnn_desktop.core.arrays import Array, Bytes, Mask
+from pcnn_desktop.core.threads import bands
 from pcnn_desktop.core.view import View
+from pcnn_desktop.workflow.spans import clipped, fill, on_rows
+
+Point: TypeAlias = tuple[float, float]
+ShapeKind: TypeAlias = Literal["rectangle", "ellipse", "polygon"]
 
 
 @dataclass(frozen=True)
@@ -21,8 +26,8 @@ class Shape:
     A rectangle or an ellipse has two opposite corners of its box, and a polygon has its vertices.
     """
 
-    kind: Literal["rectangle", "ellipse", "polygon"]
-    points: tuple[tuple[float, float], ...]
+    kind: ShapeKind
+    points: tuple[Point, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,25 +47,44 @@ class Mark:
 
 def spans_of(mask: Mask) -> Array:
     """The spans of a mask's True pixels."""
-    rows, columns = np.nonzero(np.diff(mask, axis=1, prepend=False, append=False))
-    return np.column_stack((rows[::2], columns[::2], columns[1::2])).astype(np.int32)
+    return _runs(mask)[0]
 
 
 def marks_of(labels: Bytes) -> tuple[Mark, ...]:
     """One mark for each class in each plane of (planes, height, width) samples."""
     return tuple(
-        Mark(int(label), index, spans_of(plane == label))
-        for index, plane in enumerate(labels)
-        for label in np.unique(plane[plane > 0])
+        Mark(int(label), index, spans[values == label])
+        for index, (spans, values) in enumerate(map(_runs, labels))
+        for label in np.unique(values)
     )
 
 
 def rasterise(marks: Iterable[Mark], view: View) -> Bytes:
     """The label of each pixel of a view under these marks, which are all of one plane. 0 is unmarked."""
     labels = np.zeros(view.shape, np.uint8)
+    corner = np.array((view.top, view.left, view.left), np.int32)
     for mark in marks:
-        for row, start, stop in mark.spans.tolist():
-            if view.top <= row < view.bottom and (row - view.top) % view.stride == 0:
-                first, after = (max(-((view.left - edge) // view.stride), 0) for edge in (start, stop))
-                labels[(row - view.top) // view.stride, first:after] = mark.label
+        spans = mark.spans[on_rows(mark.spans, view.top, view.bottom)] - corner
+        if view.stride > 1:
+            spans = -(-spans[spans[:, 0] % view.stride == 0] // view.stride)
+        if len(spans):
+            fill(labels, clipped(spans[:, 0], spans[:, 1], spans[:, 2], labels.shape), mark.label)
     return labels
+
+
+def _runs(plane: Array) -> tuple[Array, Array]:
+    """The spans over which a (height, width) array holds one value other than 0, and those values."""
+    height, width = plane.shape
+    spans, values = [], []
+    for rows in bands(height, max(1, 2**20 // width)):
+        flat = plane[rows].ravel()
+        begins = np.empty(len(flat), bool)
+        np.not_equal(flat[1:], flat[:-1], out=begins[1:])
+        begins[::width] = True
+        starts = np.flatnonzero(begins)
+        kept = flat[starts] != 0
+        starts, lengths = starts[kept], np.diff(starts, append=len(flat))[kept]
+        row, column = np.divmod(starts, width)
+        spans.append(np.column_stack((rows.start + row, column, column + lengths)).astype(np.int32))
+        values.append(flat[starts])
+    return np.concatenate(spans), np.concatenate(values)

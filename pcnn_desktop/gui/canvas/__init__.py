@@ -1,20 +1,22 @@
 """The canvas and its tools."""
 
-from PySide6.QtWidgets import QWidget
-
+from pcnn_desktop.gui.canvas import overlays, tools
+from pcnn_desktop.gui.canvas.canvas import Canvas
+from pcnn_desktop.gui.canvas.mirror import Mirror
+from pcnn_desktop.gui.canvas.overlays import install_overlay_tools
+from pcnn_desktop.gui.canvas.readout import Readout
+from pcnn_desktop.gui.canvas.viewer import Viewer
 from pcnn_desktop.gui.shell import Shell
 
-
-class Canvas(QWidget):
-    """The image, with its samples and its result."""
+__all__ = ["Canvas", "Mirror", "Viewer", "install", "install_overlay_tools"]
 
 
 def install(shell: Shell) -> Canvas:
     """Add the canvas and its tools to a window."""
-    canvas = Canvas()
+    canvas = Canvas(shell.session)
     shell.stage.addWidget(canvas, 1)
+    tools.install(shell, canvas.hand)
+    overlays.install_zoom(shell, canvas)
+    shell.statusBar().addWidget(readout := Readout(canvas), 1)
+    readout.hide()
     return canvas
-
-
-def install_overlay_tools(shell: Shell) -> None:
-    """Add the controls of the result's overlay to the end of the tool bar."""

@@ -1,0 +1,236 @@
+"""The canvas: the session's image with its samples and result, and the tool in the user's hand."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QTimer, Signal
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter
+
+from pcnn_desktop.core.view import View
+from pcnn_desktop.gui.canvas import asking, gestures, legends, selecting
+from pcnn_desktop.gui.canvas.gestures import Starter
+from pcnn_desktop.gui.canvas.hand import Hand
+from pcnn_desktop.gui.canvas.pointer import Action, Gesture, Pointer
+from pcnn_desktop.gui.canvas.viewer import Viewer
+from pcnn_desktop.gui.display import Tool
+from pcnn_desktop.gui.session import Session
+from pcnn_desktop.workflow.marks import Point
+from pcnn_desktop.workflow.picture.scene import Look, Scene
+
+GRACE = 250
+"""Milliseconds for which a result keeps its look while a newer one is on its way, so as not to blink."""
+
+_STARTERS: dict[Tool, Starter] = {
+    "brush": gestures.brush,
+    "eraser": partial(gestures.brush, erasing=True),
+    "rectangle": partial(gestures.box, kind="rectangle"),
+    "ellipse": partial(gestures.box, kind="ellipse"),
+    "polygon": gestures.polygon,
+    "wand": gestures.wand,
+    "select": selecting.select,
+}
+_KEYS: dict[int, Action] = {
+    Qt.Key.Key_Return: "enter",
+    Qt.Key.Key_Enter: "enter",
+    Qt.Key.Key_Backspace: "back",
+    Qt.Key.Key_Delete: "back",
+}
+
+
+class Canvas(Viewer):
+    """Turns the mouse and keys into gestures, one at a time."""
+
+    probed = Signal(int, int, bool)
+    """A click with the probe: the row, the column, and whether Shift was held."""
+    hovered = Signal()
+    """The pointer has moved, or has left."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.setAccessibleName("Canvas")
+        self.setAccessibleDescription("The image. Draw samples on it, hold Space to pan, and scroll to zoom.")
+        self.hand = Hand(self)
+        self.position: QPointF | None = None
+        """Where the pointer is, if it is here."""
+        self._gesture: Gesture | None = None
+        self._pressed = False
+        self._prompt = ""
+        self._image: object = None
+        self._tool = session.display.tool
+        self._was_provisional = False
+        self._grace = QTimer(self, singleShot=True, interval=GRACE)
+        self._grace.timeout.connect(self.refresh)
+        session.place_changed.connect(self._follow_place)
+        session.display_changed.connect(self._follow_tool)
+        self.hand.changed.connect(self.choose_cursor)
+
+    def scene(self) -> Scene | None:
+        """What is on screen, for figures too."""
+        session, outcome = self.session, self.session.outcome
+        if session.sheet is None:
+            return None
+        result, stride = (outcome.result, outcome.stride) if outcome else (None, 1)
+        look, outdated = Look.of(session.display), session.runner.outdated and not self._in_grace()
+        return Scene(
+            session.project, session.sheet, session.plane, result, session.cursor, look, stride, outdated
+        )
+
+    def warnings(self) -> list[str]:
+        """That the result is not the full one of the present samples, or lacks a layer that was asked for."""
+        session, outcome, found = self.session, self.session.outcome, []
+        if outcome and not session.runner.current and not self._in_grace():
+            found.append("Outdated" if session.runner.outdated else "Preview")
+        return found + ([self.picture.missing] if self.picture and self.picture.missing else [])
+
+    def refresh(self) -> None:
+        """Order a new picture, and note when the result stops being final."""
+        provisional = bool(self.session.outcome and not self.session.runner.current)
+        if provisional and not self._was_provisional:
+            self._grace.start()
+        self._was_provisional = provisional
+        super().refresh()
+
+    def ask_point(self, prompt: str, done: Callable[[int, int], object]) -> None:
+        """Ask for a click, and call `done(row, column)`. Esc cancels this and the other questions."""
+        self._ask(prompt, asking.point(self.hand, done))
+
+    def ask_line(self, prompt: str, done: Callable[[Point, Point], object]) -> None:
+        """Ask for a line, and call `done(start, end)` with two different points inside the image."""
+        self._ask(prompt, asking.line(self.hand, done))
+
+    def ask_box(self, prompt: str, done: Callable[[View], object]) -> None:
+        """Ask for a box inside the image."""
+        self._ask(prompt, asking.box(self.hand, done))
+
+    def end_gesture(self) -> None:
+        """Drop the gesture or the question that is going, with all that it has not committed."""
+        self._gesture, self._prompt = None, ""
+        self.hand.propose(None)
+        self.choose_cursor()
+
+    def choose_cursor(self) -> None:
+        """Show what a click would do."""
+        if self.panning:
+            super().choose_cursor()
+        elif self._prompt:
+            self.setCursor(Qt.CursorShape.CrossCursor)
+        else:
+            self.setCursor(self.hand.cursor(self._point()))
+
+    def paint_over(self, painter: QPainter) -> None:
+        """The tool's own marks, and the question that is being asked."""
+        self.hand.paint(painter, None if self.panning or self._prompt else self._point())
+        if self._prompt:
+            legends.draw_prompt(painter, QRectF(self.rect()), self._prompt)
+
+    def event(self, event: QEvent) -> bool:
+        if (
+            isinstance(event, QKeyEvent)
+            and event.type() == QEvent.Type.ShortcutOverride
+            and self._takes(event)
+        ):
+            event.accept()
+            return True
+        return super().event(event)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        super().mousePressEvent(event)
+        if event.button() == Qt.MouseButton.LeftButton and not self.panning and self.session.sheet:
+            self._pressed = True
+            self._mouse("double" if event.type() == QEvent.Type.MouseButtonDblClick else "press", event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        super().mouseMoveEvent(event)
+        if self._pressed and not event.buttons() & Qt.MouseButton.LeftButton:
+            self._pressed = False  # The release went elsewhere, such as to a dialog that opened.
+            self._act(Pointer("release", self._point() or self.to_image(event.position())))
+        self._mouse("move", event)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        super().mouseReleaseEvent(event)
+        if self._pressed and event.button() == Qt.MouseButton.LeftButton:
+            self._pressed = False
+            self._mouse("release", event)
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self.position = None
+        self.hovered.emit()
+        self.update()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if not self._takes(event):
+            super().keyPressEvent(event)
+        elif event.key() == Qt.Key.Key_Escape:
+            self.hand.let_go()
+            self.end_gesture()
+        else:
+            self._act(Pointer(_KEYS[event.key()], self.hand.pointer.point))
+
+    def _takes(self, event: QKeyEvent) -> bool:
+        """Whether a key is for the gesture, and not for a command."""
+        if event.key() == Qt.Key.Key_Escape:
+            return bool(self._gesture or self.hand.selection or self.hand.lane.busy)
+        return bool(self._gesture) and event.key() in _KEYS
+
+    def _point(self) -> Point | None:
+        return None if self.position is None else self.to_image(self.position)
+
+    def _mouse(self, action: Action, event: QMouseEvent) -> None:
+        self.position, held = event.position(), event.modifiers()
+        shift, alt = held & Qt.KeyboardModifier.ShiftModifier, held & Qt.KeyboardModifier.AltModifier
+        self._act(Pointer(action, self.to_image(self.position), bool(shift), bool(alt)))
+        self.choose_cursor()
+        self.hovered.emit()
+        self.update()
+
+    def _act(self, pointer: Pointer) -> None:
+        self.hand.pointer, gesture = pointer, self._gesture
+        try:
+            if gesture:
+                gesture.send(pointer)
+            elif pointer.action in ("press", "double") and (gesture := self._start(pointer)):
+                self._gesture = gesture
+                next(gesture)
+        except StopIteration:
+            if self._gesture is gesture:
+                self.end_gesture()
+        except Exception as error:
+            self.end_gesture()
+            self.session.fail(error)
+
+    def _start(self, press: Pointer) -> Gesture | None:
+        tool = self.session.display.tool
+        if tool != "probe":
+            return selecting.pull(self.hand, press) or _STARTERS[tool](self.hand, press)
+        if (pixel := self.pixel_at(press.point)) and press.action == "press":
+            self.probed.emit(*pixel, press.shift)
+        return None
+
+    def _ask(self, prompt: str, question: asking.Question) -> None:
+        def wait() -> Gesture:
+            answer = yield from question
+            self.end_gesture()
+            answer()
+
+        self.end_gesture()
+        next(gesture := wait())
+        self._gesture, self._prompt = gesture, f"{prompt.rstrip('.')}. Esc cancels."
+        self.setFocus()
+        self.choose_cursor()
+
+    def _in_grace(self) -> bool:
+        return self._grace.isActive() and self.session.runner.lane.busy
+
+    def _follow_place(self) -> None:
+        self.hand.let_go()
+        self.end_gesture()
+        sheet = self.session.sheet
+        if (image := sheet and (sheet.key, sheet.image.shape)) != self._image:
+            self._image = image
+            self.hand.suit_image()
+            self.fit()
+
+    def _follow_tool(self) -> None:
+        if self._tool != self.session.display.tool:
+            self._tool = self.session.display.tool
+            self.end_gesture()

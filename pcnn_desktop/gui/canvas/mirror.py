@@ -1,0 +1,40 @@
+"""A second view, beside the canvas, for comparing two runs."""
+
+from dataclasses import replace
+
+from pcnn_desktop.gui.canvas.viewer import Viewer
+from pcnn_desktop.gui.runner import Outcome
+from pcnn_desktop.gui.widgets import describe
+from pcnn_desktop.workflow.picture.scene import Scene
+
+
+class Mirror(Viewer):
+    """Shows a finished outcome as the canvas would, and pans and zooms with it. Nothing can be drawn here."""
+
+    def __init__(self, canvas: Viewer) -> None:
+        super().__init__(canvas.session, canvas.camera)
+        describe(self, "Compared run", "The run to compare with. It pans and zooms with the canvas.")
+        self._canvas = canvas
+        self._outcome: Outcome | None = None
+        self._difference = False
+
+    def show_outcome(self, outcome: Outcome | None, title: str = "", *, difference: bool = False) -> None:
+        """Show an outcome of the plane on screen, or where it differs from the present one."""
+        self._outcome, self._difference = outcome, difference
+        self.set_title(title)
+        self.refresh()
+
+    def scene(self) -> Scene | None:
+        """The canvas's scene with the outcome's result and the samples that gave it."""
+        present, outcome = self._canvas.scene(), self._outcome
+        if present is None or outcome is None:
+            return None
+        sheet = outcome.request.sheet
+        if sheet.image.pixels is not present.sheet.image.pixels or outcome.request.plane != present.plane:
+            return None
+        sheet = replace(sheet, truth=present.sheet.truth) if sheet.truth is not present.sheet.truth else sheet
+        against = replace(present, frame=None) if self._difference and present.result else None
+        look = replace(present.look, field=None) if against else present.look
+        return Scene(
+            present.project, sheet, present.plane, outcome.result, None, look, outcome.stride, False, against
+        )

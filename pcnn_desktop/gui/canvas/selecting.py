@@ -1,0 +1,80 @@
+"""The select tool: picking a mark, moving it, and pulling a shape's handles."""
+
+from collections.abc import Callable
+
+from pcnn_desktop.gui.canvas.hand import Hand
+from pcnn_desktop.gui.canvas.pointer import GRASP, Gesture, Pointer, Selection
+from pcnn_desktop.gui.canvas.viewer import Change
+from pcnn_desktop.workflow import shapes
+from pcnn_desktop.workflow.marks import Point, Shape
+
+
+def select(hand: Hand, press: Pointer) -> Gesture | None:
+    """Pick the mark under the pointer, and move it if the pointer is dragged."""
+    size = hand.size
+    hand.select(chosen := hand.selectable(press.point))
+    if chosen is None:
+        return None
+
+    def moved(pointer: Pointer) -> tuple[Change, Shape]:
+        down, right = round(pointer.point[0] - press.point[0]), round(pointer.point[1] - press.point[1])
+        change = chosen.becoming(
+            lambda: shapes.moved(chosen.mark, down, right, size) if down or right else None
+        )
+        return change, shapes.translated(chosen.outline, down, right)
+
+    return _drag(hand, press, "Move", chosen, moved)
+
+
+def pull(hand: Hand, press: Pointer) -> Gesture | None:
+    """Reshape the selection by the handle pressed. A double click adds or removes a polygon's vertex."""
+    chosen, scale = hand.selection, hand.viewer.scale
+    if chosen is None or press.alt:
+        return None
+    shape, handle = chosen.outline, chosen.handle_at(press.point, scale)
+    if shape.kind == "polygon" and press.action == "double":
+        side, distance = shapes.nearest_side(shape, press.point)
+        if distance * scale <= GRASP:
+            return _toggle_vertex(hand, chosen, handle, side, press.point)
+    if handle is None:
+        return None
+
+    def pulled(pointer: Pointer) -> tuple[Change, Shape]:
+        now = shapes.pulled(shape, handle, pointer.point if shape.kind == "polygon" else pointer.corner)
+        return _reshaping(hand, chosen, now), now
+
+    return _drag(hand, press, "Reshape", chosen, pulled)
+
+
+def _drag(
+    hand: Hand,
+    press: Pointer,
+    title: str,
+    chosen: Selection,
+    follow: Callable[[Pointer], tuple[Change, Shape]],
+) -> Gesture:
+    pointer, begun = press, False
+    while pointer.action != "release":
+        if begun:
+            hand.propose(*follow(pointer))
+        pointer = yield
+        begun = begun or pointer.dragged_from(press, hand.viewer.scale)
+    if begun:
+        hand.commit(title, follow(pointer)[0], chosen.pen)
+
+
+def _toggle_vertex(hand: Hand, chosen: Selection, vertex: int | None, side: int, point: Point) -> Gesture:
+    """Remove a vertex unless it is one of the last three, or else add one to a side."""
+    points = list(chosen.outline.points)
+    if vertex is None:
+        points.insert(side + 1, point)
+    elif len(points) > 3:
+        del points[vertex]
+    if (shape := Shape("polygon", tuple(points))) != chosen.outline:
+        hand.commit("Reshape", _reshaping(hand, chosen, shape), chosen.pen)
+    yield from ()
+
+
+def _reshaping(hand: Hand, chosen: Selection, shape: Shape) -> Change:
+    size = hand.size
+    return chosen.becoming(lambda: shapes.reshaped(chosen.mark, shape, size))

@@ -1,0 +1,105 @@
+"""The Draw menu, and the tools' part of the tool bar."""
+
+from bisect import bisect_left
+from functools import partial
+
+from PySide6.QtCore import QSignalBlocker
+from PySide6.QtWidgets import QWidget
+
+from pcnn_desktop.gui.actions import Command
+from pcnn_desktop.gui.canvas.hand import BRUSH_SIZES, Hand
+from pcnn_desktop.gui.display import Tool
+from pcnn_desktop.gui.forms import Slider
+from pcnn_desktop.gui.shell import Shell
+from pcnn_desktop.gui.widgets import describe, row, text_label
+
+TOOLS: dict[Tool, tuple[str, str]] = {
+    "brush": ("B", "Paint samples of the chosen class. Hold Alt to erase with this or any drawing tool"),
+    "eraser": ("E", "Erase samples of every class, or the chosen Ignore region"),
+    "rectangle": ("R", "Drag out a rectangle. Hold Shift for a square"),
+    "ellipse": ("O", "Drag out an ellipse. Hold Shift for a circle"),
+    "polygon": ("P", "Click a polygon's vertices. A double click or Enter closes it, and Esc drops it"),
+    "wand": ("W", "Click to sample the connected pixels that look alike"),
+    "select": ("V", "Move a shape or a stroke, pull a shape's handles, or delete it"),
+    "probe": ("I", "Click a neuron to see why it fired"),
+}
+MOST_TOLERANCE = 60
+
+
+def install(shell: Shell, hand: Hand) -> None:
+    """Add the tools, and the slider for the size or the tolerance."""
+    session, setting = shell.session, Setting(hand)
+
+    def in_hand(tool: Tool) -> bool:
+        return session.display.tool == tool
+
+    for index, (tool, (key, tip)) in enumerate(TOOLS.items()):
+        choose, chosen = partial(session.show, tool=tool), partial(in_hand, tool)
+        shell.commands.add(
+            Command(
+                f"tool-{tool}", tool.capitalize(), "Draw", 10 + index, tip, choose, (key,), tool,
+                enabled=lambda: session.sheet, checked=chosen,
+            )
+        )  # fmt: skip
+    shell.commands.add(
+        Command(
+            "smaller", "Smaller brush", "Draw", 110, "Make the brush, or the wand's tolerance, smaller",
+            partial(setting.step, -1), ("[",), enabled=lambda: session.sheet,
+        ),
+        Command(
+            "larger", "Larger brush", "Draw", 120, "Make the brush, or the wand's tolerance, larger",
+            partial(setting.step, 1), ("]",), enabled=lambda: session.sheet,
+        ),
+        Command(
+            "delete-mark", "Delete selection", "Draw", 130, "Delete the selected shape or stroke",
+            hand.delete, ("Del", "Backspace"), enabled=lambda: hand.selection,
+        ),
+    )  # fmt: skip
+    hand.changed.connect(shell.commands.refresh)
+    shell.add_tools(*(f"tool-{tool}" for tool in TOOLS))
+    shell.toolbar.addWidget(setting)
+
+
+class Setting(QWidget):
+    """One slider: the wand's tolerance while the wand is in hand, and otherwise the brush's size."""
+
+    def __init__(self, hand: Hand) -> None:
+        super().__init__()
+        self._hand = hand
+        self.slider, self.label = Slider(), text_label(muted=True, wrap=False)
+        self.slider.setFixedWidth(76)
+        self.label.setFixedWidth(self.fontMetrics().horizontalAdvance("Tolerance 60%") + 4)
+        self.setLayout(row(self.slider, self.label, margin=2))
+        self.slider.valueChanged.connect(self._set)
+        hand.changed.connect(self._follow)
+        hand.session.display_changed.connect(self._follow)
+        self._follow()
+
+    def step(self, by: int) -> None:
+        """Move the slider by some notches."""
+        self.slider.setValue(self.slider.value() + by)
+
+    def _set(self, value: int) -> None:
+        if self._hand.session.display.tool == "wand":
+            self._hand.set_tolerance(value)
+        else:
+            self._hand.set_brush_size(BRUSH_SIZES[value])
+
+    def _follow(self) -> None:
+        hand, tool = self._hand, self._hand.session.display.tool
+        if tool == "wand":
+            name, tip = (
+                "Tolerance",
+                "How far a pixel may differ from the one clicked, as a share of the contrast",
+            )
+            text, value, most = f"Tolerance {hand.tolerance}%", hand.tolerance, MOST_TOLERANCE
+        else:
+            name, tip = "Brush size", "The diameter of the brush and the eraser, in pixels of the image"
+            text, most = f"Size {hand.brush_size} px", len(BRUSH_SIZES) - 1
+            value = bisect_left(BRUSH_SIZES, hand.brush_size)
+        describe(self.slider, name, f"{tip} ([ and ])")
+        self.label.setText(text)
+        self.setEnabled(tool in ("brush", "eraser", "wand"))
+        with QSignalBlocker(self.slider):
+            self.slider.setMaximum(most)
+            self.slider.setValue(value)

@@ -1,0 +1,153 @@
+"""A widget that shows a scene. Its pictures are made on a lane, for the pixels on screen alone."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from itertools import count
+from typing import TypeAlias
+
+from PySide6.QtCore import QEvent, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent
+
+from pcnn_desktop.gui import theme
+from pcnn_desktop.gui.canvas import legends
+from pcnn_desktop.gui.canvas.camera import Camera
+from pcnn_desktop.gui.canvas.navigation import Navigator
+from pcnn_desktop.gui.jobs import Policy
+from pcnn_desktop.gui.session import Session
+from pcnn_desktop.workflow.picture.compose import Composer
+from pcnn_desktop.workflow.picture.grid import Grid
+from pcnn_desktop.workflow.picture.scene import Picture, Scene
+from pcnn_desktop.workflow.project import Project
+
+Decoration: TypeAlias = Callable[[QPainter, "Viewer"], object]
+Change: TypeAlias = Callable[[Project], Project]
+
+_REASONS_TO_REDRAW = (QEvent.Type.Show, QEvent.Type.Resize, QEvent.Type.DevicePixelRatioChange)
+
+
+@dataclass(frozen=True)
+class Order:
+    """A picture to make. `draft` is an edit that is still in the user's hand. Later orders number higher."""
+
+    scene: Scene
+    grid: Grid
+    draft: Change | None
+    number: int = field(default_factory=count().__next__, compare=False)
+
+    def fulfil(self, composer: Composer) -> Picture:
+        """Make the picture."""
+        project = self.draft(self.scene.project) if self.draft else self.scene.project
+        sheet = project.sheet(self.scene.sheet.key) or self.scene.sheet
+        return composer.compose(replace(self.scene, project=project, sheet=sheet), self.grid)
+
+
+class Viewer(Navigator):
+    """Until a new picture arrives, the last one is moved and stretched into its place."""
+
+    pictured = Signal()
+    """A new picture has arrived."""
+
+    def __init__(self, session: Session, camera: Camera | None = None) -> None:
+        super().__init__(session, camera)
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self.picture: Picture | None = None
+        self.draft: Change | None = None
+        self.ordered: Order | None = None
+        self.delivered = -1
+        """The number of the order whose picture is on show."""
+        self.lane = session.lane(Policy.LATEST)
+        self._composer = Composer()
+        self._overview: Picture | None = None
+        self._decorations: list[Decoration] = []
+        self._title = ""
+        for signal in (
+            self.camera.moved,
+            session.place_changed,
+            session.project_changed,
+            session.result_changed,
+            session.cursor_changed,
+            session.display_changed,
+        ):
+            signal.connect(self.refresh)
+
+    def scene(self) -> Scene | None:
+        """What is to be shown now."""
+        raise NotImplementedError
+
+    def warnings(self) -> list[str]:
+        """What the user must know about the picture, in a few words each."""
+        return []
+
+    def set_title(self, title: str) -> None:
+        """Name the view with a badge, or with none."""
+        self._title = title
+        self.update()
+
+    def add_decoration(self, paint: Decoration) -> None:
+        """Have `paint` draw over the picture, in the widget's coordinates. `update` redraws it."""
+        self._decorations.append(paint)
+        self.update()
+
+    def remove_decoration(self, paint: Decoration) -> None:
+        """Stop drawing a decoration."""
+        self._decorations.remove(paint)
+        self.update()
+
+    def refresh(self) -> None:
+        """Order a new picture if what is to be shown has changed."""
+        scene, grid = self.scene(), self.placement.grid
+        if self.ordered and (
+            scene is None or scene.sheet.image.pixels is not self.ordered.scene.sheet.image.pixels
+        ):
+            self.lane.cancel()
+            self.picture = self._overview = self.ordered = None
+            self._composer = Composer()
+        if scene and grid and self.isVisible() and (order := Order(scene, grid, self.draft)) != self.ordered:
+            self.ordered, composer = order, self._composer
+            self.lane.submit(lambda progress: order.fulfil(composer), lambda made: self._arrive(order, made))
+        self.update()
+
+    def paint_over(self, painter: QPainter) -> None:
+        """Draw what lies between the decorations and the badges."""
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() in _REASONS_TO_REDRAW:
+            self.refresh()
+        return super().event(event)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), QColor(theme.colours().canvas))
+            if self.picture is None:
+                return
+            if self._overview and self.picture.grid != self.placement.grid:
+                self._draw(painter, self._overview)
+            self._draw(painter, self.picture)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            for paint in self._decorations:
+                painter.save()
+                paint(painter, self)
+                painter.restore()
+            self.paint_over(painter)
+            self._explain(painter, self.picture)
+
+    def _arrive(self, order: Order, picture: Picture) -> None:
+        self.picture, self.delivered = picture, order.number
+        grid, (height, width) = picture.grid, order.scene.sheet.image.shape
+        if grid.height >= int(height * grid.scale) and grid.width >= int(width * grid.scale):
+            self._overview = picture  # It fills the edges that a pan or a zoom lays bare.
+        self.update()
+        self.pictured.emit()
+
+    def _draw(self, painter: QPainter, picture: Picture) -> None:
+        grid = picture.grid
+        image = QImage(picture.rgba.data, grid.width, grid.height, QImage.Format.Format_RGBX8888)
+        painter.drawImage(self.placement.rectangle(grid), image)
+
+    def _explain(self, painter: QPainter, picture: Picture) -> None:
+        area, titles = QRectF(self.rect()), [(self._title, False)] if self._title else []
+        legends.draw_badges(painter, area, titles + [(text, True) for text in self.warnings()])
+        if picture.colour_bar:
+            legends.draw_colour_bar(painter, area, picture.colour_bar)
+        if picture.legend:
+            legends.draw_legend(painter, area, picture.legend)

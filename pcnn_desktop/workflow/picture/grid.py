@@ -1,0 +1,78 @@
+"""Which pixel of an image each pixel of a picture shows."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from pcnn_desktop.core.arrays import Array
+from pcnn_desktop.core.view import View
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A picture's pixels, as a box of the image after that is enlarged `scale` times.
+
+    `top` and `left` count pixels of the enlarged image. `line` is the width of outlines, in pixels.
+    """
+
+    top: int
+    left: int
+    height: int
+    width: int
+    scale: float
+    line: int = 1
+
+    @classmethod
+    def over(cls, view: View, longest: int, line: int = 1) -> "Grid":
+        """The box of a view, with `longest` pixels on its longer side."""
+        height, width = view.bottom - view.top, view.right - view.left
+        scale = longest / max(height, width)
+        sides = max(1, round(height * scale)), max(1, round(width * scale))
+        return cls(round(view.top * scale), round(view.left * scale), *sides, scale, line)
+
+    def under(self, size: tuple[int, ...], offset: float = 0.5) -> tuple[Array, Array]:
+        """The image's row for each of the picture's rows, and likewise the columns.
+
+        `offset` says where in each of the picture's pixels to look.
+        """
+        rows = (np.arange(self.height) + self.top + offset) / self.scale
+        columns = (np.arange(self.width) + self.left + offset) / self.scale
+        return rows.astype(np.intp).clip(0, size[0] - 1), columns.astype(np.intp).clip(0, size[1] - 1)
+
+
+@dataclass(frozen=True)
+class Cut:
+    """The view to read for a grid, from an image of `size` or from a preview of every `preview`-th pixel.
+
+    A view never has many more pixels than the picture, so a picture costs the same at any size of image.
+    """
+
+    grid: Grid
+    size: tuple[int, int]
+    preview: int = 1
+
+    @cached_property
+    def view(self) -> View:
+        """Its pixels are multiples of the stride, so that panning does not make the picture shimmer."""
+        rows, columns = (lines * self._stride for lines in self._lines)
+        return View(int(rows[0]), int(columns[0]), int(rows[-1]) + 1, int(columns[-1]) + 1, self._stride)
+
+    def enlarge(self, values: Array) -> Array:
+        """From an array over the view to one over the grid."""
+        rows, columns = self._lines
+        return values.take(columns - columns[0], axis=1).take(rows - rows[0], axis=0)
+
+    @cached_property
+    def _stride(self) -> int:
+        return max(1, math.floor(1 / (self.grid.scale * self.preview) + 0.7))
+
+    @cached_property
+    def _lines(self) -> tuple[Array, Array]:
+        step = self._stride * self.preview
+        rows, columns = (
+            np.minimum(lines + (step - 1) // 2, count - 1) // step
+            for lines, count in zip(self.grid.under(self.size), self.size, strict=True)
+        )
+        return rows, columns

@@ -1,0 +1,97 @@
+"""Sets of pixels as row spans: int32 (count, 3) of row, first column, and the column after the last.
+
+Spans are tidy when they are sorted and none is empty or overlaps another.
+"""
+
+from bisect import bisect_left
+
+import numpy as np
+
+from pcnn_desktop.core.arrays import Array
+from pcnn_desktop.core.threads import bands
+
+NO_SPANS = np.zeros((0, 3), np.int32)
+
+_LONG = 48
+"""Spans of more pixels than this are quicker to fill one by one than by listing their pixels."""
+
+
+def clipped(rows: Array, starts: Array, stops: Array, size: tuple[int, ...]) -> Array:
+    """The parts of some spans that lie inside an image of this (height, width)."""
+    starts, stops = np.maximum(starts, 0), np.minimum(stops, size[1])
+    kept = (rows >= 0) & (rows < size[0]) & (starts < stops)
+    return np.column_stack((rows[kept], starts[kept], stops[kept])).astype(np.int32, copy=False)
+
+
+def shifted(spans: Array, down: int, right: int, size: tuple[int, ...]) -> Array:
+    """Spans moved by whole pixels, without what leaves the image."""
+    return clipped(spans[:, 0] + down, spans[:, 1] + right, spans[:, 2] + right, size)
+
+
+def on_rows(spans: Array, top: int, bottom: int) -> slice:
+    """Where the tidy spans of the rows from `top` up to `bottom` are."""
+    rows = spans[:, 0]
+    return slice(bisect_left(rows, top), bisect_left(rows, bottom))
+
+
+def union(*parts: Array) -> Array:
+    """The tidy spans of the pixels in any of the parts, which need not be tidy."""
+    starts, stops = _ends(np.concatenate((NO_SPANS, *parts)))
+    if not len(starts):
+        return NO_SPANS
+    starts, stops = np.sort(starts, kind="stable"), np.sort(stops, kind="stable")
+    gaps = starts[1:] > stops[:-1]
+    return _spans(starts[np.append(True, gaps)], stops[np.append(gaps, True)])
+
+
+def subtract(spans: Array, cut: Array) -> Array:
+    """Tidy spans without the pixels of tidy `cut`. It is the very same array if nothing is cut."""
+    if not len(spans) or not len(cut):
+        return spans
+    near = on_rows(spans, cut[0, 0], cut[-1, 0] + 1)
+    starts, stops = _ends(spans[near])
+    cut_starts, cut_stops = _ends(cut[on_rows(cut, spans[0, 0], spans[-1, 0] + 1)])
+    # Each span meets a run of the gaps between the cuts, and keeps its overlap with each of them.
+    first, last = np.searchsorted(cut_stops, starts, "right"), np.searchsorted(cut_starts, stops)
+    if (first == last).all():
+        return spans
+    owners, gaps = ranges(first, last + 1)
+    starts = np.maximum(starts[owners], np.append(0, cut_stops)[gaps])
+    stops = np.minimum(stops[owners], np.append(cut_starts, stops[-1])[gaps])
+    kept = starts < stops
+    return np.concatenate((spans[: near.start], _spans(starts[kept], stops[kept]), spans[near.stop :]))
+
+
+def touches(spans: Array, row: int, column: int, reach: int = 0) -> bool:
+    """Whether tidy spans hold a pixel, or one at most `reach` rows and columns from it."""
+    near = spans[on_rows(spans, row - reach, row + reach + 1)]
+    return bool(((near[:, 1] <= column + reach) & (near[:, 2] > column - reach)).any())
+
+
+def fill(labels: Array, spans: Array, label: int) -> None:
+    """Set the pixels of spans, which lie inside a C-contiguous (height, width) array and may overlap."""
+    flat, origins = labels.reshape(-1), spans[:, 0] * np.int64(labels.shape[1])
+    starts, stops = origins + spans[:, 1], origins + spans[:, 2]
+    long = stops - starts > _LONG
+    for start, stop in zip(starts[long].tolist(), stops[long].tolist(), strict=True):
+        flat[start:stop] = label
+    starts, stops = starts[~long], stops[~long]
+    for band in bands(len(starts), 2**14):
+        flat[ranges(starts[band], stops[band])[1]] = label
+
+
+def ranges(starts: Array, stops: Array) -> tuple[Array, Array]:
+    """Every whole number of some ranges in turn: the index of its range, and the number."""
+    lengths = stops - starts
+    owners = np.repeat(np.arange(len(lengths)), lengths)
+    return owners, np.arange(len(owners)) + (stops - np.cumsum(lengths))[owners]
+
+
+def _ends(spans: Array) -> tuple[Array, Array]:
+    """The ends of spans along one line, on which the rows follow each other far apart."""
+    origins = spans[:, 0].astype(np.int64) << 32
+    return origins + spans[:, 1], origins + spans[:, 2]
+
+
+def _spans(starts: Array, stops: Array) -> Array:
+    return np.column_stack((starts >> 32, starts & 0xFFFFFFFF, stops & 0xFFFFFFFF)).astype(np.int32)
