@@ -15,7 +15,7 @@ _VARIANCES = (*scenes.VARIANCES, 0.005, 0.0025)
 SEED = Parameter("seed", "Seed", int, 0, "The same seed gives the same noise.", 0, 2**31 - 1, usual=(0, 100))
 
 
-def class_parameters(number: int) -> tuple[Parameter, Parameter]:
+def _class_parameters(number: int) -> tuple[Parameter, Parameter]:
     """The mean and the variance of a class."""
     mean, variance = _MEANS[number - 1], _VARIANCES[number - 1]
     return (
@@ -27,7 +27,8 @@ def class_parameters(number: int) -> tuple[Parameter, Parameter]:
     )  # fmt: skip
 
 
-PARAMETERS = (
+CLASS_PARAMETERS = tuple(_class_parameters(number) for number in range(1, MOST_CLASSES + 1))
+SCENE_PARAMETERS = (
     Parameter("layout", "Layout", str, "shapes", "Where the classes lie.", choices=tuple(LAYOUTS)),
     Parameter("size", "Size", int, 128, "The width and height, in pixels.", 32, 10_000, usual=(32, 1024)),
     Parameter("classes", "Classes", int, 3, "How many classes there are.", 2, MOST_CLASSES),
@@ -45,8 +46,8 @@ PARAMETERS = (
         0, 10, usual=(0, 3),
     ),
     SEED,
-    *(each for number in range(1, MOST_CLASSES + 1) for each in class_parameters(number)),
 )  # fmt: skip
+PARAMETERS = (*SCENE_PARAMETERS, *(each for pair in CLASS_PARAMETERS for each in pair))
 
 
 def generate(settings: Settings, progress: Progress = silent) -> scenes.Scene:

@@ -1,0 +1,91 @@
+"""Leads the window through a lesson, while the user's own work waits."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, Signal
+
+from pcnn_desktop.gui.learn.lessons import Lesson, Page
+from pcnn_desktop.gui.shell import Shell
+
+if TYPE_CHECKING:
+    from pcnn_desktop.gui.learn.preparing import Prepared
+
+
+class Guide(QObject):
+    """`lesson` is the one in progress, if any, and `index` its page on show."""
+
+    changed = Signal()
+
+    def __init__(self, shell: Shell) -> None:
+        super().__init__(shell)
+        self._session, self._commands = shell.session, shell.commands
+        self.lesson: Lesson | None = None
+        self.pages: list[Prepared] = []
+        self.index = 0
+        self._awaiting_run = False
+        self._session.place_changed.connect(self._notice_return)
+        self._session.result_changed.connect(self._cue)
+        shell.closing.connect(self._forget)
+
+    @property
+    def page(self) -> Page | None:
+        """The page on show."""
+        return self.pages[self.index].page if self.lesson else None
+
+    def start(self, lesson: Lesson) -> None:
+        """Get a lesson ready in the background, then show its first page."""
+        from pcnn_desktop.gui.learn.preparing import prepare
+
+        def begin(pages: list["Prepared"]) -> None:
+            self.lesson, self.pages, self.index = lesson, pages, 0
+            self.turn(0)
+
+        self._session.tasks.submit(partial(prepare, lesson), begin, title="Getting the lesson ready")
+
+    def can_turn(self, count: int) -> bool:
+        """Whether there is a page that many further on."""
+        return 0 <= self.index + count < len(self.pages)
+
+    def turn(self, count: int) -> None:
+        """Set up the page that many further on. With 0 it is this one, afresh."""
+        self.index += count
+        session, prepared = self._session, self.pages[self.index]
+        self._awaiting_run = False
+        self._switch("play", False)
+        session.borrow(prepared.project)
+        session.show(**vars(prepared.display) | {"presenting": session.display.presenting})
+        self.changed.emit()
+        self._commands["fit"].trigger()
+        self._awaiting_run = True
+        self._cue()
+
+    def end(self) -> None:
+        """Go back to the user's own work."""
+        self._session.give_back()
+
+    def _cue(self) -> None:
+        """Place the cursor, or start to play, once the page's run is there."""
+        if self._awaiting_run and (page := self.page) and self._session.runner.current:
+            self._awaiting_run = False
+            self._session.seek(page.frame)
+            self._switch("bayesian", page.bayesian)
+            self._switch("play", page.play)
+
+    def _switch(self, command: str, on: bool) -> None:
+        record = self._commands.records[command]
+        if record.checked and bool(record.checked()) != on:
+            record.run()
+
+    def _notice_return(self) -> None:
+        """Opening an image ends a lesson too."""
+        if self._session.document is self._session.own_document:
+            self._forget()
+
+    def _forget(self) -> None:
+        if page := self.page:
+            self.lesson, self.pages = None, []
+            if page.bayesian:
+                self._switch("bayesian", False)
+            self._session.show(presenting=False)
+            self.changed.emit()

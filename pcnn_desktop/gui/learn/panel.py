@@ -1,0 +1,119 @@
+"""The lesson's text and controls, beside the canvas."""
+
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QFont, QFontInfo
+from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
+
+from pcnn_desktop.analysis.matching import as_truth
+from pcnn_desktop.analysis.scores import confusion
+from pcnn_desktop.core.arrays import Bytes
+from pcnn_desktop.core.parameters import Value
+from pcnn_desktop.gui.forms import ParameterForm
+from pcnn_desktop.gui.learn.guide import Guide
+from pcnn_desktop.gui.runner import Outcome
+from pcnn_desktop.gui.shell import Shell
+from pcnn_desktop.gui.widgets import STRETCH, button, column, describe, row, text_label
+
+WIDTH_IN_EMS = 25
+PRESENTED_WIDTH_IN_EMS = 21
+
+
+class LessonPanel(QWidget):
+    """It takes no room while there is no lesson."""
+
+    def __init__(self, shell: Shell, guide: Guide) -> None:
+        super().__init__(visible=False)
+        self._session, self._commands, self._guide = shell.session, shell.commands, guide
+        self._scoring = shell.session.lane()
+        self._scored: Outcome | None = None
+        self.place, self.title, self.text = text_label(muted=True), text_label(), text_label()
+        self.score = describe(text_label(bold=True), "Score", "The finished result against the scene's truth")
+        self.form = ParameterForm(())
+        self._column = column(self.title, self.text, self.form, self.score, STRETCH, spacing=8)
+        self.page = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
+        self.page.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.page.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.page.setWidget(QWidget())
+        self.page.widget().setLayout(self._column)
+        self.back = button("Back", "Go back a page (Page Up)", self._commands["previous-page"].trigger)
+        self.onward = button("Next", "Go on (Page Down), or end the lesson after its last page", self._go_on)
+        heading = row(self.place, self._commands.button("end-lesson"))
+        heading.setStretch(0, 1)
+        present = self._commands.button("present")
+        footer = row(
+            present, self._commands.button("reset-scene"), STRETCH, self.back, self.onward, spacing=4
+        )
+        self.setLayout(column(heading, self.page, footer, margin=8, spacing=4))
+        guide.changed.connect(self._show_page)
+        for signal in (self._session.project_changed, self._session.result_changed):
+            signal.connect(self._follow)
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.FontChange:
+            self._set_type()
+        super().changeEvent(event)
+
+    def _set_type(self) -> None:
+        em, presenting = QFontInfo(self.font()).pixelSize(), self._session.display.presenting
+        for label, scale in ((self.title, 1.4), (self.text, 1.1)):
+            font = QFont()
+            font.setPixelSize(round(scale * em))
+            font.setBold(label is self.title)
+            label.setFont(font)
+        self.setFixedWidth(em * (PRESENTED_WIDTH_IN_EMS if presenting else WIDTH_IN_EMS))
+
+    def _go_on(self) -> None:
+        self._commands["next-page" if self._guide.can_turn(1) else "end-lesson"].trigger()
+
+    def _show_page(self) -> None:
+        guide = self._guide
+        self.setVisible(guide.lesson is not None)
+        if guide.lesson and guide.page:
+            self._set_type()
+            self.place.setText(f"{guide.lesson.title} · {guide.index + 1} of {len(guide.pages)}")
+            self.title.setText(guide.page.title)
+            self.text.setText(guide.page.text)
+            self.back.setEnabled(guide.can_turn(-1))
+            self.onward.setText("Next" if guide.can_turn(1) else "Finish")
+            self.page.verticalScrollBar().setValue(0)
+            old, self.form = self.form, ParameterForm(guide.pages[guide.index].parameters)
+            self.form.changed.connect(self._set)
+            self._column.replaceWidget(old, self.form)
+            old.hide()
+            old.deleteLater()
+        self._follow()
+
+    def _set(self, name: str, value: Value, gesture: object) -> None:
+        if page := self._guide.page:
+            edited = self._session.project.with_settings(page.method, **{name: value})
+            self._session.edit(f"Set {name}", edited, gesture=gesture)
+
+    def _follow(self) -> None:
+        page, project, outcome = self._guide.page, self._session.project, self._session.outcome
+        self._ask_score(outcome if page and page.scored else None)
+        if page:
+            own = outcome and outcome.result.recipe.method == page.method
+            self.form.setEnabled(project.method == page.method)
+            chosen = outcome.run.report.chosen if outcome and own else {}
+            self.form.show_values(project.settings.get(page.method, {}), chosen)
+
+    def _ask_score(self, outcome: Outcome | None) -> None:
+        if outcome is self._scored:
+            return
+        self._scored = outcome
+        if outcome and (truth := outcome.request.sheet.truth) is not None:
+            self._scoring.submit(lambda progress: _verdict(outcome, truth[0]), self.score.setText)
+        else:
+            self._scoring.cancel()
+            self.score.clear()
+
+
+def _verdict(outcome: Outcome, truth: Bytes) -> str:
+    labels = outcome.labels
+    score = confusion(labels if outcome.result.recipe.classes else as_truth(labels, truth)[labels], truth)
+    wrong = round((1 - score.accuracy) * score.counts.sum())
+    return (
+        f"{score.accuracy:.1%} right, {wrong:,} pixel{'s' * (wrong > 1)} wrong"
+        if wrong
+        else "Every pixel is right"
+    )
