@@ -86,9 +86,7 @@ def _check(window: Window) -> int:
         QApplication.processEvents()
         session.tasks.msleep(10)
     if outcome := session.runner.current:
-        print(
-            f"{NAME} works: {outcome.result.recipe.method} gave {outcome.counts[1:].tolist()} pixels by class."
-        )
+        print(f"{NAME} works. Pixels by class: {outcome.counts[1:].tolist()}")
     else:
         print(f"{NAME} failed: {session.runner.problem} {errors}", file=sys.stderr)
     window.close()

@@ -7,9 +7,6 @@ from pcnn_desktop.workflow.picture.scene import Look
 
 Tool: TypeAlias = Literal["brush", "eraser", "rectangle", "ellipse", "polygon", "wand", "select", "probe"]
 
-IGNORE_HERE = -1
-IGNORE_EVERYWHERE = -2
-
 
 @dataclass(frozen=True)
 class Display(Look):

@@ -75,7 +75,7 @@ def install(shell: Shell) -> None:
             "Model only",
             "Run",
             40,
-            "Show this image as a batch would get it: by the model alone, with no use of where its samples lie",
+            "Show this image as a batch would get it, with no use of where its samples lie",
             lambda: session.set_model_only(not session.model_only),
             ("M",),
             enabled=lambda: session.sheet and session.sheet.marks,

@@ -29,15 +29,19 @@ class Model:
     def segment(self, image: Image | ArrayLike, *, progress: Progress = silent) -> Result:
         """Segment an image by what its pixels look like, never by where the samples lay."""
         image = as_image(image)
+        self.check(image)
+        ignore = ignored_mask(image, ignored_marks(image, (), self.ignore))
+        planes = (image.plane(index, ignore) for index in range(image.planes))
+        return run_planes(image, self.recipe, planes, self.run, progress)
+
+    def check(self, image: Image) -> None:
+        """Refuse an image of other channels, or one that would not fit in memory."""
         if self.channels not in (None, image.channels):
             raise InputError(
                 f"{image.name} has {image.channels} channel{'s' * (image.channels > 1)}, and the model was "
                 f"fitted on {self.channels}. Fit a model on images of this kind."
             )
         check_fits(image, self.recipe)
-        ignore = ignored_mask(image, ignored_marks(image, (), self.ignore))
-        planes = (image.plane(index, ignore) for index in range(image.planes))
-        return run_planes(image, self.recipe, planes, self.run, progress)
 
     def run(self, plane: Plane, progress: Progress) -> Run:
         """Run the network on one plane."""

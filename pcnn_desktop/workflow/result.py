@@ -89,7 +89,7 @@ class Result:
 
     @property
     def classes(self) -> tuple[PixelClass, ...]:
-        """What the labels stand for: the user's classes, or the method's own labels if it takes no samples."""
+        """What the labels stand for: the user's classes, or the method's own if it takes no samples."""
         if catalogue.find(self.recipe.method).needs is not Needs.NOTHING:
             return self.recipe.classes
         names = {number: name for run in self.runs for number, name in run.label_names.items()}

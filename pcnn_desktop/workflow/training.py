@@ -66,8 +66,8 @@ class Training:
             return
         if not classes:
             raise InputError(
-                f"There are no samples outside the ignored pixels, and {self.method.name} needs {needs.value}. "
-                "Mark a few pixels of each class."
+                f"There are no samples, and {self.method.name} needs {needs.value}. "
+                "Mark a few pixels of each class, outside any that are ignored."
             )
         if len(classes) == 1:
             raise InputError(f"Only {classes[0].name} has samples. Mark a few pixels of a second class.")
