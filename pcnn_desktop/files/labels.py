@@ -58,8 +58,13 @@ def read_labels(path: Path | str, known: Sequence[PixelClass] = (), *, complete:
 
 
 def read_truth(path: Path | str, image: Image, known: Sequence[PixelClass] = ()) -> LabelImage:
-    """The right class of each pixel of an image. 0 is not scored."""
-    return fit_to(image, read_labels(path, known, complete=True), Path(path).name)
+    """The right class of each pixel of an image, as uint8. 0 is not scored."""
+    found = fit_to(image, read_labels(path, known, complete=True), Path(path).name)
+    if found.labels.dtype != np.uint8:
+        raise InputError(
+            f"{Path(path).name} has numbers past 255. Choose a truth with one number for each class."
+        )
+    return found
 
 
 def fit_to(image: Image, found: LabelImage, name: str) -> LabelImage:
@@ -136,7 +141,9 @@ def _from_colours(stored: Stored, name: str, known: Sequence[PixelClass], comple
     blank = colours.max(axis=1) <= (_NEAR if noisy else 0)
     white = colours.min(axis=1) >= 255 - _NEAR
     if len(colours) == 2 and blank.any() and (complete or white.any()):
-        return LabelImage(np.where(blank, 1, 2).astype(np.uint8)[indices].reshape(-1, height, width), MASK_CLASSES)
+        return LabelImage(
+            np.where(blank, 1, 2).astype(np.uint8)[indices].reshape(-1, height, width), MASK_CLASSES
+        )
     if not complete and not blank.any() and len(colours) > 2 and white[indices].mean() > 0.5:
         blank = white  # Strokes on a white page.
     classes = _classes_of(colours[~blank], known)

@@ -1,0 +1,101 @@
+"""ImageJ's .roi files, and the .zip sets of them that its ROI Manager saves."""
+
+import struct
+import zipfile
+from collections.abc import Iterable
+from pathlib import Path, PurePosixPath
+from typing import BinaryIO
+
+import numpy as np
+from roifile import ROI_TYPE, ImagejRoi
+
+from pcnn_desktop.core.arrays import Array
+from pcnn_desktop.core.classes import PixelClass
+from pcnn_desktop.core.errors import InputError
+from pcnn_desktop.core.image import PixelSize
+from pcnn_desktop.files.atomic import atomic
+from pcnn_desktop.files.names import plain_name
+from pcnn_desktop.files.opening import starts_with
+from pcnn_desktop.files.records import NOTE_KEY, Note
+from pcnn_desktop.files.roi_classes import is_automatic
+
+ROI_SIGNATURES = (b"Iout", b"PK")
+MAX_ROI_BYTES = 256 * 2**20
+
+
+def decode_rois(file: BinaryIO, name: str) -> list[ImagejRoi]:
+    """The ROIs of a file in their order. One with no name of its own has its file's."""
+    if not starts_with(file, b"PK"):
+        return [_decode(file.read(MAX_ROI_BYTES), name)]
+    with zipfile.ZipFile(file) as archive:
+        # macOS adds a hidden twin of each file to a zip.
+        entries = [
+            each for each in archive.infolist() if PurePosixPath(each.filename.lower()).match("[!.]*.roi")
+        ]
+        if not entries:
+            raise InputError(f"{name} holds no ImageJ ROIs. Choose a set saved by ImageJ's ROI Manager.")
+        if sum(entry.file_size for entry in entries) > MAX_ROI_BYTES:
+            raise InputError(
+                f"{name} holds over {MAX_ROI_BYTES >> 20} MiB of ROIs. Use a label image instead."
+            )
+        return [_decode(archive.open(entry).read(entry.file_size), entry.filename) for entry in entries]
+
+
+def outline_roi(
+    polygons: list[list[Array]],
+    number: int,
+    plane: int | None,
+    its_class: PixelClass,
+    pixel_size: PixelSize | None,
+) -> ImagejRoi:
+    """One object, from polygons of (x, y) rings, in the group of its class. `plane` counts from 0."""
+    rings = [ring for polygon in polygons for ring in polygon]
+    corners = np.concatenate(rings)
+    (left, top), (right, bottom) = corners.min(axis=0).tolist(), corners.max(axis=0).tolist()
+    roi = ImagejRoi(
+        name=f"{plain_name(its_class.name)}{'' if plane is None else f'-{plane + 1}'}-{number}",
+        props=f"{NOTE_KEY}: {Note((its_class,) if its_class.number < 256 else (), pixel_size).text()}\n",
+        group=its_class.number if its_class.number < 256 else 0,
+        position=0 if plane is None else plane + 1,
+        stroke_color=bytes.fromhex("ff" + its_class.colour[1:]),
+        version=228,
+        left=left,
+        top=top,
+        right=right,
+        bottom=bottom,
+    )
+    if len(rings) == 1 and max(right, bottom, len(corners)) < 2**15:
+        roi.roitype, roi.n_coordinates = ROI_TYPE.TRACED, len(corners)
+        roi.integer_coordinates = corners - np.array((left, top), np.int32)
+    else:
+        roi.multi_coordinates = np.concatenate([_java_path(ring) for ring in rings])
+        roi.roitype, roi.shape_roi_size = ROI_TYPE.RECT, len(roi.multi_coordinates)
+    return roi
+
+
+def write_rois(path: Path, rois: Iterable[ImagejRoi]) -> None:
+    """Write a set for the ROI Manager."""
+    if path.suffix.lower() != ".zip":
+        raise InputError(f"{path.name} would not open in ImageJ as a set of ROIs. End its name in .zip.")
+    with atomic(path) as file, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for roi in rois:
+            archive.writestr(f"{roi.name}.roi", roi.tobytes())
+
+
+def _decode(data: bytes, file_name: str) -> ImagejRoi:
+    """roifile takes a ROI whose name, group and plane were cut off for one that never had them."""
+    (second_header,) = struct.unpack_from(">i", data, 60)
+    if second_header > 0:
+        name_at, name_length, note_at, note_length = struct.unpack_from(">16xii16xii8x", data, second_header)
+        if max(name_at + 2 * name_length, note_at + 2 * note_length) > len(data):
+            raise ValueError("a ROI is cut short")
+    roi = ImagejRoi.frombytes(data)
+    if is_automatic(roi.name):
+        roi.name = PurePosixPath(file_name).stem
+    return roi
+
+
+def _java_path(ring: Array) -> Array:
+    """Move (0) to the first corner, draw a line (1) to each other, and close (4)."""
+    commands = np.column_stack((np.arange(len(ring)) > 0, ring))
+    return np.append(commands, 4).astype(np.float32)

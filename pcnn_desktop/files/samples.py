@@ -1,0 +1,99 @@
+"""Samples in files: label images and ImageJ ROIs."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from roifile import ImagejRoi
+
+from pcnn_desktop.core.arrays import Bytes
+from pcnn_desktop.core.classes import PixelClass, default_class
+from pcnn_desktop.core.errors import InputError
+from pcnn_desktop.core.image import Image, PixelSize
+from pcnn_desktop.core.limits import MAX_CLASSES
+from pcnn_desktop.files.labels import fit_to, read_labels, write_labels
+from pcnn_desktop.files.opening import opened, starts_with
+from pcnn_desktop.files.roi_classes import classes_of
+from pcnn_desktop.files.roi_pixels import roi_spans
+from pcnn_desktop.files.rois import ROI_SIGNATURES, decode_rois, outline_roi, write_rois
+from pcnn_desktop.files.suffixes import ROI_SUFFIXES
+from pcnn_desktop.files.tiff import TIFF_SIGNATURES, slices_per_time
+
+
+@dataclass(frozen=True, eq=False)
+class Samples:
+    """Class numbers, uint8 (planes, height, width) with 0 where nothing is sampled, and their classes."""
+
+    labels: Bytes
+    classes: tuple[PixelClass, ...]
+
+
+def read_samples(path: Path | str, image: Image, into: PixelClass | None = None) -> Samples:
+    """Read an image's samples. ROIs with no name or group go `into` a class, or raise UnnamedRois."""
+    path = Path(path)
+    with opened(path, "samples") as file:
+        if starts_with(file, *ROI_SIGNATURES) or path.suffix.lower() in ROI_SUFFIXES:
+            return _from_rois(decode_rois(file, path.name), path.name, image, into)
+    found = fit_to(image, read_labels(path), path.name)
+    if found.labels.dtype != np.uint8 or len(found.classes) > MAX_CLASSES:
+        raise InputError(
+            f"{path.name} does not look like samples, which are at most {MAX_CLASSES} class numbers from 1 "
+            "to 255. Choose a label image with hard edges, and 0 where nothing is sampled."
+        )
+    return Samples(found.labels, found.classes)
+
+
+def write_samples(path: Path | str, samples: Samples, pixel_size: PixelSize | None = None) -> None:
+    """Write ROIs if the name ends in .zip, and else a label image."""
+    path = Path(path)
+    if path.suffix.lower() not in ROI_SUFFIXES:
+        write_labels(path, samples.labels, samples.classes, pixel_size)
+        return
+    from pcnn_desktop.analysis.outlines import trace_outlines
+    from pcnn_desktop.analysis.pieces import find_pieces
+
+    classes, rois = {each.number: each for each in samples.classes}, []
+    for index, plane in enumerate(samples.labels):
+        pieces, position = find_pieces(plane), index if len(samples.labels) > 1 else None
+        for number, polygons in trace_outlines(pieces.ids):
+            label = int(pieces.classes[number])
+            its_class = classes.get(label) or default_class(label)
+            rois.append(outline_roi(polygons, number, position, its_class, pixel_size))
+    write_rois(path, rois)
+
+
+def _from_rois(rois: list[ImagejRoi], name: str, image: Image, into: PixelClass | None) -> Samples:
+    """A later ROI covers an earlier one."""
+    classes = classes_of(rois, name, into)
+    labels = np.zeros((image.planes, *image.shape), np.uint8)
+    slices = _slices(image) if any(roi.t_position > 1 for roi in rois) else 1
+    for roi, its_class in zip(rois, classes, strict=True):
+        # ImageJ gives a position in a stack of channels too, and those are all one plane here.
+        plane = _plane_of(roi, slices) if image.planes > 1 else 0
+        spans = roi_spans(roi, image.shape)
+        if plane >= image.planes or (not len(spans) and not _within(roi, image)):
+            raise InputError(
+                f"The ROI “{roi.name}” in {name} lies outside {image.name}. "
+                "Choose the ROIs that were drawn on this image."
+            )
+        for row, start, stop in spans.tolist():
+            labels[plane, row, start:stop] = its_class.number
+    return Samples(labels, tuple(sorted(set(classes), key=lambda each: each.number)))
+
+
+def _within(roi: ImagejRoi, image: Image) -> bool:
+    return 0 <= roi.top <= roi.bottom <= image.shape[0] and 0 <= roi.left <= roi.right <= image.shape[1]
+
+
+def _plane_of(roi: ImagejRoi, slices: int) -> int:
+    """Positions count from 1, and a ROI with none belongs to the first plane."""
+    if roi.z_position > 0 or roi.t_position > 0:
+        return max(roi.t_position - 1, 0) * slices + max(roi.z_position - 1, 0)
+    return max(roi.position - 1, 0)
+
+
+def _slices(image: Image) -> int:
+    if image.planes == 1 or image.path is None or not image.path.is_file():
+        return 1
+    with opened(image.path, "an image") as file:
+        return slices_per_time(file) if starts_with(file, *TIFF_SIGNATURES) else 1
