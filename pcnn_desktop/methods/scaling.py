@@ -9,7 +9,8 @@ import numpy as np
 from pcnn_desktop.core.arrays import Array
 from pcnn_desktop.core.errors import InputError
 from pcnn_desktop.core.image import Plane
-from pcnn_desktop.core.threads import bands, spread
+from pcnn_desktop.core.threads import spread
+from pcnn_desktop.engine.rows import row_bands
 from pcnn_desktop.engine.stimulus import Stimulus
 
 LUMINANCE = (0.299, 0.587, 0.114)
@@ -56,7 +57,7 @@ def grey_array(plane: Plane, dtype: type = np.float32) -> Array:
         values = stimulus.read((rows, slice(None)))
         whole[rows] = values if plane.valid is None else np.where(plane.valid[rows], values, 0)
 
-    spread(fill, _row_bands(plane))
+    spread(fill, row_bands(plane.shape))
     return whole
 
 
@@ -71,7 +72,7 @@ def grey(plane: Plane) -> Plane:
             with np.errstate(invalid="ignore"):
                 mixed[rows, :, 0] = np.einsum("rck,k->rc", plane.pixels[rows], weights)
 
-        spread(fill, _row_bands(plane))
+        spread(fill, row_bands(plane.shape))
         return Plane(mixed, plane.valid, stride=plane.stride)
 
     return plane if plane.channels == 1 else plane.remember("grey", mix)
@@ -82,7 +83,7 @@ def grey_range(plane: Plane) -> tuple[float, float]:
 
     def measure() -> tuple[float, float]:
         mixed = grey(plane)
-        found = np.array(spread(lambda rows: _extremes(mixed, rows), _row_bands(plane)))
+        found = np.array(spread(lambda rows: _extremes(mixed, rows), row_bands(plane.shape)))
         (low, shared_low), (high, shared_high) = found[:, :2].min(axis=0), found[:, 2:].max(axis=0)
         if low > high:
             raise InputError("Every pixel of this image is ignored. Make the Ignore region smaller.")
@@ -120,6 +121,3 @@ def _extremes(plane: Plane, rows: slice) -> tuple[float, float, float, float]:
     )
 
 
-def _row_bands(plane: Plane) -> list[slice]:
-    height, width = plane.shape
-    return bands(height, max(4, 2**17 // width))

@@ -1,0 +1,67 @@
+"""How the pulses of a neuron's neighbours become its linking input L."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Protocol
+
+from pcnn_desktop.core.arrays import Array
+from pcnn_desktop.engine import neurons, packed
+from pcnn_desktop.engine.kernels import Kernel
+from pcnn_desktop.engine.queued import QueuedWaves
+from pcnn_desktop.engine.record import Record, Step
+from pcnn_desktop.engine.stimulus import Stimulus
+
+
+class Waves(Protocol):
+    """Runs the fast-linking loop of one step after another. Only neurons whose arrival is 0 can fire."""
+
+    def begin(self, step: Step, arrival: Array, frame: int) -> None:
+        """Start a step at a frame."""
+
+    def advance(self, arrival: Array, frame: int, sizes: Array) -> int:
+        """Run some waves, put the sizes of their fronts in `sizes`, and count them. 0 ends the step."""
+
+
+@dataclass(frozen=True)
+class Linking(ABC):
+    """A rule over a kernel. Only the pulses of the current step link."""
+
+    kernel: Kernel
+
+    @abstractmethod
+    def waves(self, stimulus: Stimulus) -> Waves:
+        """The loop that runs this rule."""
+
+    @abstractmethod
+    def at(self, record: Record, rows: Array, columns: Array, first: int, stop: int) -> Array:
+        """L, (rows, columns), from the pulses of frames `first`, which starts a step, to `stop` − 1."""
+
+    @abstractmethod
+    def add_gains(self, record: Record, rows: slice, gains: Array) -> None:
+        """Add to each frame what Σ Y L, over some rows, gains in it."""
+
+
+@dataclass(frozen=True)
+class Weighted(Linking):
+    """The thesis's rules: the weighted sum (26), stepped at `theta` (3), or `coded` by intensity (29)."""
+
+    theta: float | None = None
+    coded: bool = False
+
+    def waves(self, stimulus: Stimulus) -> Waves:
+        net = neurons.wire(stimulus, self.kernel, self.theta)
+        return packed.PackedWaves(net) if self.packs else QueuedWaves(net)
+
+    @property
+    def packs(self) -> bool:
+        """Whether it runs on packed bits, which is faster and smaller than the queue."""
+        return not self.coded and packed.suits(self.kernel)
+
+    def at(self, record: Record, rows: Array, columns: Array, first: int, stop: int) -> Array:
+        net = neurons.wire(record.stimulus, self.kernel, self.theta)
+        return neurons.linking_at(net, record.carried_at(first), record.arrival, rows, columns, (first, stop))
+
+    def add_gains(self, record: Record, rows: slice, gains: Array) -> None:
+        net = neurons.wire(record.stimulus, self.kernel, self.theta)
+        step = record.timeline.step
+        neurons.add_linking_gains(net, record.carried, step, record.arrival, rows.start, rows.stop, gains)

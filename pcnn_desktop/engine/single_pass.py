@@ -1,0 +1,104 @@
+"""The single-pass network with fast linking (6), which a method drives one step at a time."""
+
+import numpy as np
+
+from pcnn_desktop.core.arrays import Array
+from pcnn_desktop.core.progress import Progress
+from pcnn_desktop.core.threads import spread
+from pcnn_desktop.engine.rows import row_bands
+from pcnn_desktop.engine.jit import kernel
+from pcnn_desktop.engine.linking import Linking
+from pcnn_desktop.engine.record import Record, Step, timeline_of
+from pcnn_desktop.engine.report import Report
+from pcnn_desktop.engine.single_pass_run import SinglePassRun
+from pcnn_desktop.engine.stimulus import Stimulus
+
+WAVES_A_CALL = 2**14
+
+
+class SinglePass:
+    """Each neuron fires once. Call `fire` for each step, then `finish`.
+
+    Until then, an ignored pixel holds the largest value of `arrival`'s type, so that it counts as spent.
+    """
+
+    def __init__(self, stimulus: Stimulus, linking: Linking, progress: Progress) -> None:
+        self._stimulus, self._linking, self._progress = stimulus, linking, progress
+        self._waves = linking.waves(stimulus)
+        self._steps: list[Step] = []
+        self._fronts: list[Array] = []
+        self._frames = 0
+        self._arrival = np.zeros(stimulus.plane.shape, np.uint16)
+        if (valid := stimulus.plane.valid) is not None:
+            np.subtract(valid, np.uint16(1), out=self._arrival)
+        self._neurons = self._arrival.size if valid is None else int(np.count_nonzero(valid))
+        self.waiting = self._neurons
+        """How many neurons have yet to fire."""
+
+    def fire(self, step: Step) -> int:
+        """Set the threshold, run waves until nothing changes, and return how many neurons fired."""
+        fronts, first, waiting = [], self._frames, self.waiting
+        self._report()
+        self._waves.begin(step, self._arrival, first)
+        while True:
+            sizes = np.empty(min(self._room(), WAVES_A_CALL), np.int32)
+            waves = self._waves.advance(self._arrival, self._frames, sizes)
+            if waves == 0:
+                break
+            fronts.append(sizes[:waves].copy())
+            self._frames += waves
+            self.waiting -= int(fronts[-1].sum())
+            self._report()
+        self._frames = max(self._frames, first + 1)
+        self._steps.append(step)
+        self._fronts.append(np.concatenate(fronts) if fronts else np.zeros(1, np.int32))
+        return waiting - self.waiting
+
+    def finish(self, rest: int | None = None, report: Report = Report()) -> SinglePassRun:  # noqa: B008
+        """The run. If `rest` is a label, a last step gives it to every neuron that is left."""
+        del self._waves
+        if rest is not None:
+            none = np.full(self._stimulus.plane.channels, np.nan)
+            self._room()
+            self._steps.append(Step(rest, none, none, np.zeros(len(none), bool)))
+            self._fronts.append(np.array([self.waiting], np.int32))
+        steps, waves = self._steps, np.array([len(front) for front in self._fronts])
+        timeline = timeline_of(waves, np.concatenate(self._fronts), np.array([s.threshold for s in steps]))
+        labels = self._label(waves, left=0 if rest is None else len(timeline))
+        beta = np.repeat([step.beta for step in steps], waves, axis=0)
+        carried = np.array([step.carried for step in steps])
+        record = Record(self._stimulus, self._arrival, labels, timeline, beta, carried)
+        return SinglePassRun(record, self._linking, report)
+
+    def _report(self) -> None:
+        self._progress(1 - self.waiting / max(self._neurons, 1), f"Step {len(self._steps) + 1}")
+
+    def _room(self) -> int:
+        """How many more frames `arrival` can hold, after widening it if it is full."""
+        if self._frames >= np.iinfo(self._arrival.dtype).max - 1:
+            self._arrival = self._arrival.astype(np.uint32)
+            if (valid := self._stimulus.plane.valid) is not None:
+                self._arrival[~valid] = np.iinfo(np.uint32).max
+        return np.iinfo(self._arrival.dtype).max - 1 - self._frames
+
+    def _label(self, waves: Array, left: int) -> Array:
+        """Give the arrival `left` to the neurons that still wait and 0 to the ignored, and label them all."""
+        arrival, numbers = self._arrival, [0, *(step.label for step in self._steps)]
+        by_arrival = np.repeat(np.array(numbers, np.min_scalar_type(max(numbers))), [1, *waves])
+        labels = np.empty(arrival.shape, by_arrival.dtype)
+        marks = np.array([left, np.iinfo(arrival.dtype).max], arrival.dtype)
+        spread(
+            lambda rows: _close(arrival[rows].ravel(), marks, by_arrival, labels[rows].ravel()),
+            row_bands(arrival.shape, 2**19),
+        )
+        return labels
+
+
+@kernel()
+def _close(arrival: Array, marks: Array, by_arrival: Array, labels: Array) -> None:
+    left, ignored = marks[0], marks[1]
+    for pixel in range(len(arrival)):
+        stamp = arrival[pixel]
+        arrival[pixel] = left if stamp == 0 else stamp * (stamp != ignored)
+    for pixel in range(len(arrival)):
+        labels[pixel] = by_arrival[arrival[pixel]]
