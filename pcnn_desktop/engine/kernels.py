@@ -4,8 +4,12 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from pcnn_desktop.core.arrays import Array
+from pcnn_desktop.core.errors import InputError
+
+LONGEST_SIDE = 41
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,3 +40,18 @@ def inverse_square(radius: float) -> Kernel:
     along = np.arange(-int(radius), int(radius) + 1) ** 2
     squared = along[:, None] + along
     return Kernel(((squared > 0) & (squared <= radius**2)) / np.maximum(squared, 1))
+
+
+def as_kernel(weights: ArrayLike) -> Kernel:
+    """A kernel from a user's weights, with odd sides. The weight at the centre is dropped."""
+    given = np.asarray(weights, float)
+    if given.ndim != 2 or not all(side % 2 and side <= LONGEST_SIDE for side in given.shape):
+        raise InputError(
+            f"A kernel needs two odd sides of at most {LONGEST_SIDE}, not the shape {given.shape}."
+        )
+    reach = max(given.shape) // 2
+    matrix = np.pad(given, [(reach - side // 2,) * 2 for side in given.shape])
+    matrix[reach, reach] = 0
+    if not (matrix.min() >= 0 and 1e-6 <= matrix.max() <= 1e6):
+        raise InputError("A kernel's weights must not be negative, and the largest must be from 1e-6 to 1e6.")
+    return Kernel(np.where(matrix > 1e-12 * matrix.max(), matrix, 0))

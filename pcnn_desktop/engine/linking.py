@@ -28,6 +28,11 @@ class Linking(ABC):
 
     kernel: Kernel
 
+    @property
+    @abstractmethod
+    def bytes_a_pixel(self) -> float:
+        """About how much memory a run takes, for its record and its waves."""
+
     @abstractmethod
     def waves(self, stimulus: Stimulus) -> Waves:
         """The loop that runs this rule."""
@@ -47,6 +52,10 @@ class Weighted(Linking):
 
     theta: float | None = None
     coded: bool = False
+
+    @property
+    def bytes_a_pixel(self) -> float:
+        return 5 if self.packs else 11
 
     def waves(self, stimulus: Stimulus) -> Waves:
         net = neurons.wire(stimulus, self.kernel, self.theta)

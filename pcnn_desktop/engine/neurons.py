@@ -71,7 +71,9 @@ def _arrival(arrival: Array, row: int, column: int) -> int:
 
 
 @kernel()
-def _linking(net: Wiring, carried: Array, arrival: Array, row: int, column: int, first: int, stop: int) -> float:
+def _linking(
+    net: Wiring, carried: Array, arrival: Array, row: int, column: int, first: int, stop: int
+) -> float:
     total = 0.0
     for tap in range(len(net.weights)):
         near_row, near_column = row + net.offsets[tap, 0], column + net.offsets[tap, 1]
@@ -244,7 +246,9 @@ def _push(net: Wiring, queue: Queue, front: Array, passed: Array) -> int:
 
 
 @kernel()
-def add_data_energy(net: Wiring, threshold: Array, arrival: Array, top: int, bottom: int, gains: Array) -> None:
+def add_data_energy(
+    net: Wiring, threshold: Array, arrival: Array, top: int, bottom: int, gains: Array
+) -> None:
     """Add T/S − 1 (43) of the neurons in some rows to the frames in which they fired."""
     for row in range(top, bottom):
         for column in range(arrival.shape[1]):
@@ -268,7 +272,9 @@ def add_linking_gains(
                 frame = _arrival(arrival, near_row, near_column) - 1
                 if frame >= 0 and step[frame] == step[own]:
                     frames[count] = max(frame, own)
-                    inputs[count] = net.weights[tap] * _pulse(net, carried[step[own] - 1], near_row, near_column)
+                    inputs[count] = net.weights[tap] * _pulse(
+                        net, carried[step[own] - 1], near_row, near_column
+                    )
                     count += 1
             if net.theta == NOT_STEPPED:
                 for tap in range(count):

@@ -13,11 +13,11 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from pcnn_desktop.core.arrays import Array
 from pcnn_desktop.core.threads import spread
-from pcnn_desktop.engine.rows import row_bands
 from pcnn_desktop.engine import neurons
 from pcnn_desktop.engine.jit import kernel
 from pcnn_desktop.engine.kernels import Kernel, inverse_square
 from pcnn_desktop.engine.record import Step
+from pcnn_desktop.engine.rows import row_bands
 
 LEVELS = 13
 NEVER = 15

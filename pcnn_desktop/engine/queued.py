@@ -4,10 +4,10 @@ import numpy as np
 
 from pcnn_desktop.core.arrays import Array
 from pcnn_desktop.core.threads import spread
-from pcnn_desktop.engine.rows import row_bands
 from pcnn_desktop.engine import neurons
 from pcnn_desktop.engine.grid import Grid
 from pcnn_desktop.engine.record import Step
+from pcnn_desktop.engine.rows import row_bands
 
 PULSES_A_CALL = 2**23
 ROUNDING = 2.0**-22
@@ -30,7 +30,10 @@ class QueuedWaves:
         queue = neurons.Queue(
             step.threshold, step.beta, step.carried, self._lack, *layout, self._doubt(step), self._fronts
         )
-        spread(lambda rows: neurons.measure_lack(net, queue, arrival, rows.start, rows.stop), row_bands(grid.shape))
+        spread(
+            lambda rows: neurons.measure_lack(net, queue, arrival, rows.start, rows.stop),
+            row_bands(grid.shape),
+        )
         self._queue, self._first, self._count = queue, frame, neurons.list_seeds(queue)
 
     def advance(self, arrival: Array, frame: int, sizes: Array) -> int:

@@ -8,6 +8,8 @@ from pcnn_desktop.core.arrays import Array
 from pcnn_desktop.engine.run import Timeline
 from pcnn_desktop.engine.stimulus import Stimulus
 
+MOST_LABELS = 2**16 - 1
+
 
 @dataclass(frozen=True, eq=False)
 class Step:
@@ -55,5 +57,7 @@ class Record:
 def timeline_of(waves: Array, fronts: Array, threshold: Array) -> Timeline:
     """The timeline of steps with these numbers of `waves` and these thresholds, (steps, channels)."""
     step = np.repeat(np.arange(1, len(waves) + 1, dtype=np.int32), waves)
-    wave = np.arange(len(step), dtype=np.int32) - np.repeat((np.cumsum(waves) - waves).astype(np.int32), waves)
+    wave = np.arange(len(step), dtype=np.int32) - np.repeat(
+        (np.cumsum(waves) - waves).astype(np.int32), waves
+    )
     return Timeline(step, wave, fronts, np.repeat(threshold, waves, axis=0))

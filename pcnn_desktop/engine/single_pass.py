@@ -5,11 +5,11 @@ import numpy as np
 from pcnn_desktop.core.arrays import Array
 from pcnn_desktop.core.progress import Progress
 from pcnn_desktop.core.threads import spread
-from pcnn_desktop.engine.rows import row_bands
 from pcnn_desktop.engine.jit import kernel
 from pcnn_desktop.engine.linking import Linking
 from pcnn_desktop.engine.record import Record, Step, timeline_of
 from pcnn_desktop.engine.report import Report
+from pcnn_desktop.engine.rows import row_bands
 from pcnn_desktop.engine.single_pass_run import SinglePassRun
 from pcnn_desktop.engine.stimulus import Stimulus
 
@@ -34,6 +34,11 @@ class SinglePass:
         self._neurons = self._arrival.size if valid is None else int(np.count_nonzero(valid))
         self.waiting = self._neurons
         """How many neurons have yet to fire."""
+
+    @property
+    def steps(self) -> int:
+        """How many steps have run."""
+        return len(self._steps)
 
     def fire(self, step: Step) -> int:
         """Set the threshold, run waves until nothing changes, and return how many neurons fired."""
@@ -71,7 +76,7 @@ class SinglePass:
         return SinglePassRun(record, self._linking, report)
 
     def _report(self) -> None:
-        self._progress(1 - self.waiting / max(self._neurons, 1), f"Step {len(self._steps) + 1}")
+        self._progress(1 - self.waiting / max(self._neurons, 1), f"Step {self.steps + 1}")
 
     def _room(self) -> int:
         """How many more frames `arrival` can hold, after widening it if it is full."""

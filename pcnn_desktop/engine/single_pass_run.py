@@ -8,13 +8,13 @@ import numpy as np
 from pcnn_desktop.core.arrays import Array
 from pcnn_desktop.core.progress import Progress, silent
 from pcnn_desktop.core.threads import spread
-from pcnn_desktop.engine.rows import row_bands
 from pcnn_desktop.core.view import View
 from pcnn_desktop.engine import neurons
 from pcnn_desktop.engine.jit import kernel
 from pcnn_desktop.engine.linking import Linking
 from pcnn_desktop.engine.record import Record
 from pcnn_desktop.engine.report import Report
+from pcnn_desktop.engine.rows import row_bands
 from pcnn_desktop.engine.run import Energy, Neighbour, Probe, Run, Trace
 
 MOST_CHANGES = 400
@@ -41,7 +41,9 @@ class Condition(NamedTuple):
         product = f"{self.stimulus:.{digits}g} × (1 + {self.beta:.3g} × {self.linking:.3g})"
         if activity > threshold:
             return f"{product} = {activity:.{digits}f} > {threshold:.{digits}f}"
-        short = f"is {threshold - activity:.{digits}f} short of" if activity < threshold else "does not exceed"
+        short = (
+            f"is {threshold - activity:.{digits}f} short of" if activity < threshold else "does not exceed"
+        )
         return f"{product} = {activity:.{digits}f}, which {short} {threshold:.{digits}f}"
 
 
@@ -76,7 +78,9 @@ class SinglePassRun(Run):
     def probe(self, row: int, column: int, index: int) -> Probe:
         valid, index = self.record.stimulus.plane.valid, int(index)
         if valid is not None and not valid[row, column]:
-            return Probe(row, column, np.zeros(0, int), (), (), (), "This pixel is ignored, so it never fires.")
+            return Probe(
+                row, column, np.zeros(0, int), (), (), (), "This pixel is ignored, so it never fires."
+            )
         fired, around = int(self.arrival[row, column]) - 1, self._around(row, column)
         heard = [int(self.arrival[place]) for place in around]
         frames = self._probed_frames([index, fired, *heard])
@@ -146,7 +150,9 @@ class SinglePassRun(Run):
         if name == "energy":
             return self._neuron_energy(frame, view, layers)
         linked = name in ("activity", "margin") or len(layers) > 1
-        feeding, activity, threshold = self._weakest(frame, view, layers, self._linking(view, frame) if linked else 0)
+        feeding, activity, threshold = self._weakest(
+            frame, view, layers, self._linking(view, frame) if linked else 0
+        )
         if name in ("feeding", "activity"):
             return feeding if name == "feeding" else activity
         spent = (arrival > 0) & (arrival <= np.int64(self.record.start(frame)))
@@ -208,9 +214,15 @@ class SinglePassRun(Run):
 
     def _sums(self, row: int, column: int, frame: int, failed: bool) -> str:
         """The conditions that a neuron met or failed at a frame, with their numbers."""
-        record, threshold, linking = self.record, self.timeline.threshold[frame], self._linking_of(row, column, frame)
+        record, threshold, linking = (
+            self.record,
+            self.timeline.threshold[frame],
+            self._linking_of(row, column, frame),
+        )
         conditions = (
-            Condition(c, float(record.stimulus.read((row, column), c)), record.beta[frame, c], linking, threshold[c])
+            Condition(
+                c, float(record.stimulus.read((row, column), c)), record.beta[frame, c], linking, threshold[c]
+            )
             for c in self.layers
             if not np.isnan(threshold[c])
         )

@@ -10,6 +10,8 @@ from pcnn_desktop.core.image import Plane
 
 FLOOR = 1e-6
 """The least stimulus. Linking multiplies S, so a neuron with none could never be captured."""
+JUST_UNDER = 1 - 1e-6
+"""A threshold of this times a stimulus lets it fire unaided."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,7 +4,7 @@ from pcnn_desktop.core.parameters import Parameter, Settings
 from pcnn_desktop.engine.kernels import inverse_square
 from pcnn_desktop.engine.linking import Linking, Weighted
 from pcnn_desktop.methods.gaussian import AUGMENTATION, CAP, DEVIATIONS, GAIN, GaussianMethod
-from pcnn_desktop.methods.sampled import RADIUS
+from pcnn_desktop.methods.planned import RADIUS
 
 
 class Augmented(GaussianMethod):

@@ -8,10 +8,9 @@ from pcnn_desktop.core.parameters import Parameter, Settings
 from pcnn_desktop.core.table import Cell, Table
 from pcnn_desktop.engine.record import Step
 from pcnn_desktop.engine.report import Marker, Report
-from pcnn_desktop.methods.base import Needs
 from pcnn_desktop.methods.boundaries import Boundary, Turn, refuse_alike, turns
 from pcnn_desktop.methods.class_samples import ClassSamples
-from pcnn_desktop.methods.sampled import Plan, SampledMethod
+from pcnn_desktop.methods.planned import Plan, PlannedMethod
 
 DEVIATIONS = Parameter(
     "deviations", "Seed height", float, None,
@@ -35,10 +34,9 @@ AUGMENTATION = Parameter(
 )  # fmt: skip
 
 
-class GaussianMethod(SampledMethod):
+class GaussianMethod(PlannedMethod):
     """One step for each class, brightest first. In each channel, β = strength × gain × (T/S_mid − 1)."""
 
-    needs = Needs.SAMPLES
     overridable: tuple[str, ...] = ("T", "S_mid")
 
     @abstractmethod
@@ -68,7 +66,9 @@ class GaussianMethod(SampledMethod):
             step, middles = self._step(samples, turn, usual | given)
             steps.append(step)
             for c, middle in middles.items():
-                rows.append((step.label, number, c + 1, middle, float(step.threshold[c]), float(step.beta[c])))
+                rows.append(
+                    (step.label, number, c + 1, middle, float(step.threshold[c]), float(step.beta[c]))
+                )
                 markers.setdefault(c, []).extend(self._markers(step, c, middle))
         rest = int(samples.labels[last.row])
         table: list[tuple[Cell, ...]] = [*rows, (rest, len(steps) + 1, None, None, None, None)]

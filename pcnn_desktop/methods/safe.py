@@ -4,7 +4,7 @@ from pcnn_desktop.core.parameters import Settings
 from pcnn_desktop.engine.kernels import inverse_square
 from pcnn_desktop.engine.linking import Linking, Weighted
 from pcnn_desktop.methods.gaussian import CAP, DEVIATIONS, GAIN, GaussianMethod
-from pcnn_desktop.methods.sampled import RADIUS
+from pcnn_desktop.methods.planned import RADIUS
 
 
 class Safe(GaussianMethod):
@@ -12,7 +12,9 @@ class Safe(GaussianMethod):
 
     name = "safe"
     title = "Safe"
-    summary = "Grows each class from sure seeds, down to the threshold's cut. Removes bright specks, not dark ones."
+    summary = (
+        "Grows each class from sure seeds, down to the threshold's cut. Removes bright specks, not dark ones."
+    )
     parameters = (RADIUS, DEVIATIONS, GAIN, CAP)
 
     def linking(self, settings: Settings) -> Linking:

@@ -119,5 +119,3 @@ def _extremes(plane: Plane, rows: slice) -> tuple[float, float, float, float]:
         np.fmax.reduce(values, None, initial=-np.inf),
         max(np.fmax.reduce(np.minimum(*pair), None, initial=-np.inf) for pair in pairs),
     )
-
-

@@ -13,7 +13,9 @@ class Threshold(GaussianMethod):
 
     name = "threshold"
     title = "Threshold"
-    summary = "Cuts where the classes' brightness curves cross, pixel by pixel. Enough when there is little noise."
+    summary = (
+        "Cuts where the classes' brightness curves cross, pixel by pixel. Enough when there is little noise."
+    )
     overridable = ("S_mid",)
 
     def linking(self, settings: Settings) -> Linking:

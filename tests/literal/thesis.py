@@ -10,7 +10,9 @@ def middle(bright, dark):
     """S_mid between two (mean, deviation) pairs, by solving (21) numerically."""
 
     def difference(x):
-        first, second = (((x - mean) / deviation) ** 2 + np.log(deviation**2) for mean, deviation in (bright, dark))
+        first, second = (
+            ((x - mean) / deviation) ** 2 + np.log(deviation**2) for mean, deviation in (bright, dark)
+        )
         return first - second
 
     if difference(dark[0]) * difference(bright[0]) > 0:

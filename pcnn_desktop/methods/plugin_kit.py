@@ -1,0 +1,185 @@
+"""What a plug-in imports. Each decorator turns a plain function into a method, named after the function.
+
+The function is called with its parameters as keywords, and its docstring is the method's summary.
+"""
+
+import inspect
+import math
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pcnn_desktop.core.arrays import Array
+from pcnn_desktop.core.errors import InputError
+from pcnn_desktop.core.image import Plane
+from pcnn_desktop.core.parameters import Parameter, Settings
+from pcnn_desktop.core.progress import Progress
+from pcnn_desktop.engine.custom import Custom, Neighbours
+from pcnn_desktop.engine.kernels import as_kernel, inverse_square
+from pcnn_desktop.engine.linking import Linking, Weighted
+from pcnn_desktop.engine.record import MOST_LABELS, Step
+from pcnn_desktop.engine.run import Run
+from pcnn_desktop.engine.single_pass import SinglePass
+from pcnn_desktop.engine.stimulus import Stimulus
+from pcnn_desktop.methods.augmented import Augmented
+from pcnn_desktop.methods.base import Fitted, Method, Needs
+from pcnn_desktop.methods.class_samples import ClassSamples
+from pcnn_desktop.methods.planned import RADIUS
+from pcnn_desktop.methods.plugins import blamed_on
+from pcnn_desktop.methods.sampled import SampledMethod
+from pcnn_desktop.methods.scaling import grey_stimulus
+
+__all__ = ["Neighbours", "Network", "Parameter", "kernel", "linking_rule", "method"]
+
+Function = Callable[..., Any]
+Decorator = Callable[[Function], Method]
+
+
+def kernel(*parameters: Parameter) -> Decorator:
+    """The augmented method with another kernel. The function returns the weights, with odd sides."""
+    return _decorator(_WithKernel, parameters)
+
+
+def linking_rule(*parameters: Parameter) -> Decorator:
+    """The augmented method with another rule. The function takes `Neighbours`, and returns each neuron's L."""
+    return _decorator(_WithRule, parameters)
+
+
+def method(*parameters: Parameter, samples: bool = False) -> Decorator:
+    """A whole method. The function drives a `Network`, and may return a label for the neurons that are left."""
+    return _decorator(_WithSamples if samples else _WithoutSamples, parameters)
+
+
+class SampledClass(NamedTuple):
+    """A class's number, and the mean and deviation of its samples' stimulus."""
+
+    label: int
+    mean: float
+    deviation: float
+
+
+class Network:
+    """A single-pass network with summed linking, on the grey of an image. `classes` come brightest first."""
+
+    def __init__(self, engine: SinglePass, stimulus: Stimulus, classes: tuple[SampledClass, ...]) -> None:
+        self._engine, self._stimulus, self.classes = engine, stimulus, classes
+
+    @cached_property
+    def stimulus(self) -> Array:
+        """S, (height, width), with NaN at ignored pixels."""
+        values, valid = self._stimulus.read((slice(None), slice(None))), self._stimulus.plane.valid
+        return values if valid is None else np.where(valid, values, np.nan)
+
+    @property
+    def waiting(self) -> int:
+        """How many neurons have yet to fire."""
+        return self._engine.waiting
+
+    @property
+    def steps(self) -> int:
+        """How many steps have run."""
+        return self._engine.steps
+
+    def fire(self, threshold: float, beta: float = 0, label: int | None = None) -> int:
+        """Run one step, and count the neurons that fire. They take `label`, or else the step's number."""
+        if self.steps >= MOST_LABELS:
+            raise InputError(f"The method has not ended after {MOST_LABELS} steps")
+        if not (math.isfinite(threshold) and 0 <= beta < math.inf):
+            raise InputError(
+                f"T must be finite, and β finite and not negative, but they are {threshold} and {beta}"
+            )
+        label = self.steps + 1 if label is None else label
+        return self._engine.fire(Step.grey(self._checked(label), threshold, beta))
+
+    def _checked(self, label: int) -> int:
+        allowed = [each.label for each in self.classes] or range(1, MOST_LABELS + 1)
+        if label not in allowed:
+            wanted = "a sampled class's number" if self.classes else f"a whole number from 1 to {MOST_LABELS}"
+            raise InputError(f"A label must be {wanted}, not {label!r}")
+        return int(label)
+
+
+class _FromFunction(Method):
+    """A method that a user's function defines. It has the function's parameters, then those in `inherited`."""
+
+    inherited: tuple[Parameter, ...] = (RADIUS,)
+
+    def __init__(self, function: Function, own: tuple[Parameter, ...]) -> None:
+        self._function, self._own = function, [each.name for each in own]
+        self.name = function.__name__.replace("_", "-")
+        self.title = function.__name__.replace("_", " ").capitalize()
+        self.summary = " ".join((inspect.getdoc(function) or "From a plug-in.").split("\n\n")[0].split())
+        self.parameters = (*own, *(each for each in self.inherited if each.name not in self._own))
+
+    def _call(self, settings: Settings, *arguments: object) -> Any:
+        return self._function(*arguments, **{name: settings[name] for name in self._own})
+
+    def _blamed(self) -> AbstractContextManager[None]:
+        code = self._function.__code__
+        return blamed_on(Path(code.co_filename), code.co_firstlineno)
+
+    def _drive(
+        self, stimulus: Stimulus, classes: tuple[SampledClass, ...], settings: Settings, progress: Progress
+    ) -> Run:
+        engine = SinglePass(stimulus, Weighted(inverse_square(settings["radius"])), progress)
+        network = Network(engine, stimulus, classes)
+        with self._blamed():
+            rest = self._call(settings, network)
+            if rest is None and not engine.steps:
+                raise InputError(f"{self.name} never calls network.fire")
+            return engine.finish(None if rest is None else network._checked(rest))
+
+
+class _WithKernel(_FromFunction, Augmented):
+    inherited = tuple(each for each in Augmented.parameters if each is not RADIUS)
+
+    def linking(self, settings: Settings) -> Linking:
+        with self._blamed():
+            return Weighted(as_kernel(self._call(settings)))
+
+
+class _WithRule(_FromFunction, Augmented):
+    inherited = Augmented.parameters
+
+    def linking(self, settings: Settings) -> Linking:
+        def rule(near: Neighbours) -> Array:
+            with self._blamed():
+                linking = np.asarray(self._call(settings, near), float)
+                if linking.shape != near.own.shape or not np.isfinite(linking).all():
+                    raise InputError(
+                        "A linking rule must return one finite number for each neuron, like near.own"
+                    )
+                return linking
+
+        return Custom(inverse_square(settings["radius"]), rule)
+
+
+class _WithoutSamples(_FromFunction):
+    needs = Needs.NOTHING
+
+    def apply(self, plane: Plane, fitted: Fitted, settings: Settings, progress: Progress) -> Run:
+        return self._drive(grey_stimulus(plane), (), settings, progress)
+
+
+class _WithSamples(_FromFunction, SampledMethod):
+    sees_grey = True
+
+    def run(self, plane: Plane, samples: ClassSamples, settings: Settings, progress: Progress) -> Run:
+        columns = samples.labels, samples.mean[:, 0], samples.deviation[:, 0]
+        classes = map(SampledClass, *(column.tolist() for column in columns))
+        ordered = tuple(sorted(classes, key=lambda each: -each.mean))
+        return self._drive(samples.stimulus(plane), ordered, settings, progress)
+
+
+def _decorator(
+    make: Callable[[Function, tuple[Parameter, ...]], Method], parameters: tuple[Parameter, ...]
+) -> Decorator:
+    if not all(isinstance(each, Parameter) for each in parameters):
+        raise InputError(
+            "A decorator takes Parameters, and needs its brackets even with none, as in @kernel()"
+        )
+    return lambda function: make(function, parameters)
