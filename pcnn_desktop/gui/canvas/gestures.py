@@ -56,6 +56,7 @@ def polygon(hand: Hand, press: Pointer) -> Gesture:
         shape = Shape("polygon", (*points, pointer.point))
         hand.propose(_shape_change(hand, pen, shape, press.alt), shape)
         pointer = yield
+        pen = hand.pen  # The class can still be chosen halfway round.
         at_start = (
             pointer.action == "press" and math.dist(pointer.point, points[0]) * hand.viewer.scale <= GRASP
         )

@@ -66,6 +66,11 @@ class Hand(QObject):
         return self.viewer.placement.size
 
     @property
+    def pen(self) -> Pen:
+        """The pen of the chosen class or Ignore region, on the plane on screen."""
+        return Pen(self.session.place.key or "", self.session.plane, self.session.display.label)
+
+    @property
     def selection(self) -> Selection | None:
         """The selected mark, while it exists and the tool in hand can pull it."""
         chosen, display = self._selection, self.session.display
@@ -95,14 +100,12 @@ class Hand(QObject):
             self._notify()
 
     def take_pen(self, erasing: bool) -> Pen:
-        """The pen for what is being drawn now. Hidden samples come back, since they are about to change."""
-        session = self.session
-        pen = Pen(session.place.key or "", session.plane, session.display.label)
+        """The pen, for a gesture that begins. Hidden samples come back, since they are about to change."""
         if not erasing:
-            pen.check(session.project)
-        session.show(show_samples=True)
+            self.pen.check(self.session.project)
+        self.session.show(show_samples=True)
         self.select(None)
-        return pen
+        return self.pen
 
     def select(self, selection: Selection | None) -> None:
         """Select a mark, or nothing."""
@@ -113,7 +116,7 @@ class Hand(QObject):
         """What a click at a point would select."""
         session, reach = self.session, int(GRASP / 2 / self.viewer.scale)
         row, column = (int(each // 1) for each in point)
-        found = mark_at(session.project, session.place.key or "", session.plane, row, column, reach)
+        found = mark_at(session.project, self.pen.key, session.plane, row, column, reach)
         return Selection(*found) if found and session.display.show_samples else None
 
     def let_go(self) -> None:
@@ -175,7 +178,8 @@ class Hand(QObject):
             sketching.trace(painter, sketching.ring(centre, self.brush_size * place.scale / 2), colour)
 
     def _paint_wet(self, painter: QPainter) -> None:
-        self._wet = [piece for piece in self._wet if piece[0] > self.viewer.delivered]
+        shown = self.viewer.shown
+        self._wet = [piece for piece in self._wet if shown and piece[0] > shown.number]
         if self._wet:
             place, colour = self.viewer.placement, self._colour()
             points = (brush_centre(point, self.brush_size) for _, *ends in self._wet for point in ends)

@@ -44,7 +44,8 @@ def install_overlay_tools(shell: Shell) -> None:
 
         return Command(
             f"show-{layer}", layer.capitalize(), "View", 210, tip,
-            lambda: session.show(**{f"show_{layer}": not shown()}), (key,), layer, lambda: session.sheet, shown,
+            lambda: session.show(**{f"show_{layer}": not shown()}), (key,), layer,
+            enabled=lambda: session.sheet, checked=shown,
         )  # fmt: skip
 
     def outlined() -> bool:

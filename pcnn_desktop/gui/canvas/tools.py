@@ -11,7 +11,7 @@ from pcnn_desktop.gui.canvas.hand import BRUSH_SIZES, Hand
 from pcnn_desktop.gui.display import Tool
 from pcnn_desktop.gui.forms import Slider
 from pcnn_desktop.gui.shell import Shell
-from pcnn_desktop.gui.widgets import describe, row, text_label
+from pcnn_desktop.gui.widgets import STRETCH, describe, row, text_label
 
 TOOLS: dict[Tool, tuple[str, str]] = {
     "brush": ("B", "Paint samples of the chosen class. Hold Alt to erase with this or any drawing tool"),
@@ -68,8 +68,8 @@ class Setting(QWidget):
         self._hand = hand
         self.slider, self.label = Slider(), text_label(muted=True, wrap=False)
         self.slider.setFixedWidth(76)
-        self.label.setFixedWidth(self.fontMetrics().horizontalAdvance("Tolerance 60%") + 4)
-        self.setLayout(row(self.slider, self.label, margin=2))
+        self.label.setMinimumWidth(self.fontMetrics().horizontalAdvance("Tolerance 60%"))
+        self.setLayout(row(self.slider, self.label, STRETCH, margin=2))
         self.slider.valueChanged.connect(self._set)
         hand.changed.connect(self._follow)
         hand.session.display_changed.connect(self._follow)

@@ -1,6 +1,7 @@
 """A widget that shows a scene. Its pictures are made on a lane, for the pixels on screen alone."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import TypeAlias
@@ -8,6 +9,7 @@ from typing import TypeAlias
 from PySide6.QtCore import QEvent, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent
 
+from pcnn_desktop.core.errors import InputError
 from pcnn_desktop.gui import theme
 from pcnn_desktop.gui.canvas import legends
 from pcnn_desktop.gui.canvas.camera import Camera
@@ -36,7 +38,9 @@ class Order:
 
     def fulfil(self, composer: Composer) -> Picture:
         """Make the picture."""
-        project = self.draft(self.scene.project) if self.draft else self.scene.project
+        project = self.scene.project
+        with suppress(InputError):  # The user hears of it if the edit is made.
+            project = self.draft(project) if self.draft else project
         sheet = project.sheet(self.scene.sheet.key) or self.scene.sheet
         return composer.compose(replace(self.scene, project=project, sheet=sheet), self.grid)
 
@@ -53,8 +57,8 @@ class Viewer(Navigator):
         self.picture: Picture | None = None
         self.draft: Change | None = None
         self.ordered: Order | None = None
-        self.delivered = -1
-        """The number of the order whose picture is on show."""
+        self.shown: Order | None = None
+        """The order whose picture is on show."""
         self.lane = session.lane(Policy.LATEST)
         self._composer = Composer()
         self._overview: Picture | None = None
@@ -100,7 +104,7 @@ class Viewer(Navigator):
             scene is None or scene.sheet.image.pixels is not self.ordered.scene.sheet.image.pixels
         ):
             self.lane.cancel()
-            self.picture = self._overview = self.ordered = None
+            self.picture = self._overview = self.ordered = self.shown = None
             self._composer = Composer()
         if scene and grid and self.isVisible() and (order := Order(scene, grid, self.draft)) != self.ordered:
             self.ordered, composer = order, self._composer
@@ -132,7 +136,7 @@ class Viewer(Navigator):
             self._explain(painter, self.picture)
 
     def _arrive(self, order: Order, picture: Picture) -> None:
-        self.picture, self.delivered = picture, order.number
+        self.picture, self.shown = picture, order
         grid, (height, width) = picture.grid, order.scene.sheet.image.shape
         if grid.height >= int(height * grid.scale) and grid.width >= int(width * grid.scale):
             self._overview = picture  # It fills the edges that a pan or a zoom lays bare.

@@ -39,7 +39,8 @@ def labels_layer(labels: Array, inks: Array, overlay: Overlay, cut: Cut, *, play
     unfired = ink(BLACK, UNFIRED_SHADE * playing)
     if overlay == "fill":
         return np.append(unfired, inks[1:]).take(shown)
-    layer, on_border = (shown == 0) * unfired, borders(shown, cut.grid.line)
+    width = cut.grid.line * (2 if cut.grid.scale >= 2 * cut.grid.line else 1)
+    layer, on_border = (shown == 0) * unfired, borders(shown, width)
     layer[on_border] = np.append(unfired, inks[1:]).take(shown[on_border])
     return layer
 

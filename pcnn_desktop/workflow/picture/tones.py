@@ -29,10 +29,8 @@ def some_values(plane: Plane) -> Array:
 
 def usual_range(values: Array) -> tuple[float, float]:
     """The range of some values without the most extreme, unless those are all that differ. Never empty."""
-    low, high = (
-        float(np.percentile(values, share, method=method))
-        for share, method in ((SATURATED, "higher"), (100 - SATURATED, "lower"))
-    )
+    low = float(np.percentile(values, SATURATED, method="higher"))
+    high = float(np.percentile(values, 100 - SATURATED, method="lower"))
     if low >= high:
         low, high = float(values.min()), float(values.max())
     return (low, high) if low < high else (min(low, 0.0), max(high, 0.0) if high else 1.0)

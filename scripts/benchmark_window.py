@@ -1,0 +1,246 @@
+"""How the window answers the mouse, by the size of the image.
+
+    python scripts/benchmark_window.py [--megapixels 0.1 1 16 100] [--method augmented]
+
+The real window is driven by mouse events. It needs no display; set QT_QPA_PLATFORM=xcb, or your platform's
+name, to include the display's own cost. Another benchmark can call `start` once and then `measure`.
+"""
+
+import argparse
+import math
+import os
+import statistics
+import tempfile
+import time
+from contextlib import contextmanager
+from itertools import chain, cycle
+
+import numpy as np
+from PySide6.QtCore import QEvent, QEventLoop, QPoint, QPointF, QSettings, Qt, QThread, QTimer
+from PySide6.QtGui import QMouseEvent, QWheelEvent
+from PySide6.QtWidgets import QApplication
+
+from pcnn_desktop.core.image import as_image
+from pcnn_desktop.experiments import scenes
+from pcnn_desktop.gui import application
+from pcnn_desktop.gui.window import Window
+from pcnn_desktop.workflow.document import Document
+from pcnn_desktop.workflow.marks import marks_of
+from pcnn_desktop.workflow.project import Project, Sheet
+
+MOUSE_MS = 8
+"""A usual mouse reports 125 times a second."""
+LEFT, MIDDLE, NONE = Qt.MouseButton.LeftButton, Qt.MouseButton.MiddleButton, Qt.MouseButton.NoButton
+PLAIN = Qt.KeyboardModifier.NoModifier
+_PREFERENCES = tempfile.TemporaryDirectory()
+
+
+def start():
+    """Make the application as `pcnn-desktop` does, but apart from the user's preferences."""
+    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    QSettings.setDefaultFormat(QSettings.Format.IniFormat)
+    QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, _PREFERENCES.name)
+    return application.start()
+
+
+def three_classes(megapixels, method):
+    """The thesis's scene in 16 bits, with its strokes."""
+    scene = scenes.three_classes(round(math.sqrt(megapixels * 1e6)))
+    image = as_image((scene.pixels * 65535).astype(np.uint16), scene.name)
+    return Project((Sheet(image, marks_of(scene.samples[None])),), scene.classes, method)
+
+
+@contextmanager
+def window_of(project):
+    """A window of 1366 × 768 that shows a project's finished result."""
+    window = Window()
+    window.resize(1366, 768)
+    window.show()
+    errors = []
+    window.session.crashed.connect(errors.append)
+    try:
+        window.session.open(Document(project))
+        drive(settling(window))
+        if not window.session.runner.current:
+            raise RuntimeError(window.session.runner.problem)
+        yield window
+    finally:
+        window.close_guards.clear()
+        window.close()
+    if errors:
+        raise errors[0]
+
+
+def drive(steps, interval=MOUSE_MS):
+    """Take a generator's steps from the event loop, and return the longest stall of the loop, in ms."""
+    loop, beats = QEventLoop(), [time.perf_counter()]
+    pulse = QTimer(loop, interval=2, timerType=Qt.TimerType.PreciseTimer)
+    pulse.timeout.connect(lambda: beats.append(time.perf_counter()))
+    pace = QTimer(loop, interval=interval, timerType=Qt.TimerType.PreciseTimer)
+    pace.timeout.connect(lambda: next(steps, "ended") == "ended" and loop.quit())
+    pulse.start()
+    pace.start()
+    loop.exec()
+    pulse.stop()
+    pace.stop()
+    return 1000 * np.diff([*beats, time.perf_counter()]).max()
+
+
+def settling(window):
+    """Steps that wait until all background work has delivered."""
+    yield
+    while any(lane.busy for lane in window.session.findChildren(QThread)):
+        yield
+
+
+def dragging(canvas, path, button=LEFT):
+    """Steps that drag the mouse through positions in the widget."""
+
+    def send(kind, at, changed, held):
+        QApplication.sendEvent(canvas, QMouseEvent(kind, at, canvas.mapToGlobal(at), changed, held, PLAIN))
+
+    send(QEvent.Type.MouseButtonPress, path[0], button, button)
+    for position in path[1:]:
+        yield
+        send(QEvent.Type.MouseMove, position, NONE, button)
+    send(QEvent.Type.MouseButtonRelease, path[-1], button, NONE)
+
+
+def scribble(canvas, count=200):
+    """A looping path over most of the canvas."""
+    turns = np.linspace(0, 2 * np.pi, count)
+    across, down = (
+        canvas.width() * (0.5 + 0.25 * np.sin(3 * turns)),
+        canvas.height() * (0.5 + 0.4 * np.sin(2 * turns)),
+    )
+    return [QPointF(x, y) for x, y in zip(across.tolist(), down.tolist(), strict=True)]
+
+
+def zooming(canvas):
+    """Steps that roll the wheel in and out again."""
+    at, phase = QPointF(canvas.width() * 0.45, canvas.height() * 0.4), Qt.ScrollPhase.NoScrollPhase
+    for angle in [40] * 60 + [-40] * 60:
+        QApplication.sendEvent(
+            canvas, QWheelEvent(at, at, QPoint(), QPoint(0, angle), NONE, PLAIN, phase, False)
+        )
+        yield
+
+
+def time_mouse(window):
+    """The longest stalls while painting, erasing, zooming and panning."""
+    canvas, session, stalls = window.canvas, window.session, {}
+    session.set_live(False)
+    for name, tool in (("painting", "brush"), ("erasing", "eraser")):
+        session.show(tool=tool)
+        stalls[name] = drive(chain(dragging(canvas, scribble(canvas)), settling(window)))
+        session.undo()
+    stalls["zooming"] = drive(zooming(canvas))
+    canvas.zoom(3)
+    stalls["panning"] = drive(dragging(canvas, scribble(canvas), MIDDLE))
+    canvas.fit()
+    session.set_live(True)
+    drive(settling(window))
+    return {f"Longest stall, {name} (ms)": stall for name, stall in stalls.items()}
+
+
+def time_stroke(window):
+    """From the end of a short stroke to its first and its full result on screen, and the longest stall."""
+    canvas, session, marks = window.canvas, window.session, window.session.sheet.marks
+    row, column, _ = marks[0].spans[len(marks[0].spans) // 2].tolist()
+    session.show(tool="brush", label=marks[0].label)
+    drive(dragging(canvas, [canvas.to_widget(row, column) + QPointF(step, 0) for step in range(4)]))
+    began, earlier, shown = time.perf_counter(), session.outcome.result, {}
+
+    def note():
+        if (scene := canvas.shown.scene).result is not earlier:
+            shown.setdefault(scene.stride, 1000 * (time.perf_counter() - began))
+
+    canvas.pictured.connect(note)
+    stall = drive(settling(window))
+    canvas.pictured.disconnect(note)
+    return {
+        "Stroke to first result (ms)": min(shown.values()),
+        "Stroke to full result (ms)": shown[1],
+        "Longest stall, during the run (ms)": stall,
+    }
+
+
+def frames_a_second(window, seconds=1.5):
+    """How many pictures arrive while the cursor is scrubbed to and fro, as fast as a mouse reports."""
+    session, arrivals = window.session, []
+    frames = len(session.outcome.run.timeline)
+    session.seek(0)
+    drive(settling(window))
+
+    def scrubbing():
+        stride, ends = max(1, frames // 100), time.perf_counter() + seconds
+        for frame in cycle([*range(stride, frames, stride), *range(0, frames - stride, stride)[::-1]]):
+            if time.perf_counter() > ends:
+                return
+            session.seek(frame)
+            yield
+
+    def note():
+        arrivals.append(window.canvas.shown)
+
+    window.canvas.pictured.connect(note)
+    drive(scrubbing())
+    window.canvas.pictured.disconnect(note)
+    session.seek(None)
+    return len(arrivals) / seconds
+
+
+def time_playback(window):
+    """Frames a second with the glowing front, and with a field on show."""
+    rates = {"Frames a second, front": frames_a_second(window)}
+    window.session.show(field="margin")
+    rates["Frames a second, margin field"] = frames_a_second(window)
+    window.session.show(field=None)
+    return rates
+
+
+def time_probe(window):
+    """The median time from a click with the probe until all of the window has answered."""
+    canvas, times = window.canvas, []
+    window.session.show(tool="probe")
+    for share in np.linspace(0.2, 0.8, 7).tolist():
+        at = canvas.to_widget(*(share * side for side in window.session.sheet.image.shape))
+        drive(settling(window))
+        began = time.perf_counter()
+        drive(chain(dragging(canvas, [at]), settling(window)), interval=1)
+        times.append(1000 * (time.perf_counter() - began))
+    return {"Probe (ms)": statistics.median(times)}
+
+
+def measure(megapixels, method="augmented"):
+    """Every measurement at one size, by its name."""
+    with window_of(three_classes(megapixels, method)) as window:
+        return time_mouse(window) | time_stroke(window) | time_playback(window) | time_probe(window)
+
+
+def measure_long_run(side=400):
+    """The number of waves in a run along a thin spiral, and its playback and probe."""
+    scene = scenes.spiral(side)
+    project = Project((Sheet(scene.image, marks_of(scene.samples[None])),), scene.classes, "safe")
+    with window_of(project) as window:
+        return len(window.session.outcome.run.timeline), time_playback(window) | time_probe(window)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("--megapixels", nargs="+", type=float, default=[0.1, 1, 16, 100])
+    parser.add_argument("--method", default="augmented")
+    options = parser.parse_args()
+    start()
+    measure(0.7, options.method)  # Compiles and loads everything, a preview included.
+    columns = {f"{size:g} MP": measure(size, options.method) for size in options.megapixels}
+    waves, long_run = measure_long_run()
+    columns[f"{waves:,} waves"] = long_run
+    print(f"| `{options.method}` | {' | '.join(columns)} |\n|---|{'---:|' * len(columns)}")
+    for name in next(iter(columns.values())):
+        cells = (f"{column[name]:.0f}" if name in column else "" for column in columns.values())
+        print(f"| {name} | {' | '.join(cells)} |")
+
+
+if __name__ == "__main__":
+    main()
