@@ -5,6 +5,7 @@ import numpy as np
 from scipy import ndimage
 
 from pcnn_desktop.core.arrays import Array, Mask
+from pcnn_desktop.methods.histograms import otsu_threshold
 
 AREA = 2**16
 LAG = 4
@@ -44,7 +45,7 @@ class Sketch:
         values = height[self.valid]
         thresholds = []
         for _ in range(3):
-            thresholds.append(_otsu(values))
+            thresholds.append(otsu_threshold(values, 256))
             above = values > thresholds[-1]
             count, total = np.count_nonzero(above), values @ above
             if not 0 < count < len(values):
@@ -77,10 +78,3 @@ def noise_of(differences: Array) -> float:
 
 def _pairs(image: Array) -> list[tuple[Array, Array]]:
     return [(image[LAG:], image[:-LAG]), (image[:, LAG:], image[:, :-LAG])]
-
-
-def _otsu(values: Array) -> float:
-    low, high = float(values.min()), float(values.max())
-    level = max(high - low, 1e-9) / 255
-    levels = ((values - low) / level).astype(np.uint8)
-    return low + (cv2.threshold(levels[None], 0, 1, cv2.THRESH_OTSU)[0] + 1) * level
