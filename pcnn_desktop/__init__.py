@@ -1,6 +1,15 @@
 """Segment images with pulse-coupled neural networks. Importing this loads neither Qt nor Numba."""
 
-from pcnn_desktop.api import fit, load_model, load_plugin, read_image, read_samples, segment, simulate
+from pcnn_desktop.api import (
+    fit,
+    load_model,
+    load_plugin,
+    read_image,
+    read_samples,
+    segment,
+    segment_project,
+    simulate,
+)
 from pcnn_desktop.core.errors import Cancelled, InputError
 from pcnn_desktop.core.image import Image
 from pcnn_desktop.version import __version__
@@ -20,5 +29,6 @@ __all__ = [
     "read_image",
     "read_samples",
     "segment",
+    "segment_project",
     "simulate",
 ]

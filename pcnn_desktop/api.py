@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -15,6 +16,7 @@ from pcnn_desktop.core.progress import Progress, silent
 from pcnn_desktop.methods import catalogue
 from pcnn_desktop.workflow.model import Model
 from pcnn_desktop.workflow.result import Recipe, Result
+from pcnn_desktop.workflow.segmenting import Segmenter
 from pcnn_desktop.workflow.training import Training
 
 ImageLike: TypeAlias = Image | ArrayLike
@@ -75,6 +77,30 @@ def simulate(
         free = [name for name in catalogue.names() if catalogue.find(name).free_running]
         raise InputError(f"{method} does not run freely. Call segment, or choose one of {', '.join(free)}.")
     return segment(image, None, method, progress=progress, **settings)
+
+
+def segment_project(
+    path: PathLike,
+    image: int = 0,
+    method: str | None = None,
+    *,
+    model_only: bool = False,
+    progress: Progress = silent,
+    **settings: Any,
+) -> Result:
+    """Segment an image of a .pcnn project, counted from 0. Keywords override its settings."""
+    from pcnn_desktop.workflow.project_file import open_project
+
+    project = open_project(Path(path))
+    if not 0 <= image < len(project.sheets):
+        raise InputError(
+            f"{Path(path).name} has {len(project.sheets)} images, counted from 0, and no image {image}."
+        )
+    sheet = project.sheets[image]
+    method = method or project.method_for(sheet.image)
+    given = {**project.settings.get(method, {}), **project.cleanup, **settings}
+    project = replace(project, method=method, settings={method: given}, cleanup={})
+    return Segmenter().whole(project, sheet, progress, model_only=model_only)
 
 
 def load_model(path: PathLike) -> Model:

@@ -1,9 +1,15 @@
 import os
 from pathlib import Path
+from uuid import uuid4
 
 import pytest
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+
+
+@pytest.fixture(autouse=True)
+def _own_recovery_folder(monkeypatch, tmp_path_factory):
+    monkeypatch.setenv("PCNN_RECOVERY_FOLDER", str(tmp_path_factory.getbasetemp() / "recovery" / uuid4().hex))
 
 
 @pytest.fixture(scope="session")

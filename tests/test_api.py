@@ -7,7 +7,6 @@ import pytest
 import pcnn_desktop as pcnn
 from pcnn_desktop.experiments import scenes
 from pcnn_desktop.methods import catalogue
-from pcnn_desktop.methods.base import Needs
 
 SCENE = scenes.three_classes(64)
 
@@ -131,10 +130,7 @@ def test_every_method_reports_progress_and_can_be_cancelled(name):
         pcnn.segment(scene.pixels, scene.truth, method=name, progress=cancel)
 
 
-@pytest.mark.parametrize("name", catalogue.BUILT_IN)
-def test_a_flat_image_gets_a_sentence(name):
-    method = catalogue.find(name)
-    if method.needs is Needs.NOTHING and method.free_running:
-        pytest.skip("a free run on a flat image is a valid experiment")
+@pytest.mark.parametrize("name", catalogue.BUILT_IN[: catalogue.BUILT_IN.index("spcnn") + 1])
+def test_a_flat_image_gets_a_sentence_from_every_method_that_sorts_pixels_into_classes(name):
     with pytest.raises(pcnn.InputError):
         pcnn.segment(np.full((64, 64), 7, np.uint8), scenes.uniform_square().truth, method=name)

@@ -1,5 +1,6 @@
 """Images as they are stored, and the single planes that methods work on."""
 
+import re
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -96,6 +97,11 @@ class Image:
     def channels(self) -> int:
         """The number of channels."""
         return self.pixels.shape[3]
+
+    @property
+    def stem(self) -> str:
+        """What to name a file after that is made from this image."""
+        return self.path.stem if self.path else re.sub(r"[^\w.-]+", "-", self.name).strip("-.") or "image"
 
     def channel_name(self, channel: int) -> str:
         """The file's name for a channel, counted from 0, or else a plain one."""

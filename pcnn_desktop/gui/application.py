@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QApplication
 
 from pcnn_desktop.core.compiling import compiler
 from pcnn_desktop.gui import opening, theme
+from pcnn_desktop.gui.lab.autosaving import Autosaver
 from pcnn_desktop.gui.window import Window
 from pcnn_desktop.workflow.warm_up import DEFAULTS, warm_up
 
@@ -27,6 +28,8 @@ def run(files: Sequence[Path], *, check: bool = False) -> int:
     if check:
         return _check(window)
     opening.open_paths(window, files)
+    for autosaver in window.findChildren(Autosaver):
+        autosaver.offer_recovery()
     QTimer.singleShot(100, window, lambda: _warm(window))
     return application.exec()
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, QSettings, QSize, Qt, Signal
-from PySide6.QtGui import QCloseEvent, QShowEvent
+from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import (
     QDockWidget,
     QFileDialog,
@@ -15,6 +15,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from pcnn_desktop.core.progress import Progress
+from pcnn_desktop.files.atomic import protect_inputs
 from pcnn_desktop.gui.actions import Command, Commands
 from pcnn_desktop.gui.session import Session
 from pcnn_desktop.gui.widgets import column, row
@@ -55,7 +57,8 @@ class Shell(QMainWindow):
 
     closing = Signal()
     """The window is about to close for good. Its threads still run."""
-    first_shown = Signal()
+    closed = Signal()
+    """Its threads have ended."""
     documents_wanted = Signal(object)
     """A Document needs a window of its own."""
 
@@ -79,7 +82,6 @@ class Shell(QMainWindow):
         """The stage, with strips above and below it."""
         self.around_stage.setStretch(0, 1)
         self.workspace.setLayout(self.around_stage)
-        self._seen = False
         session = self.session
         for signal in (
             session.project_changed,
@@ -93,10 +95,13 @@ class Shell(QMainWindow):
         self.setTabPosition(Qt.DockWidgetArea.AllDockWidgetAreas, QTabWidget.TabPosition.North)
         self.setCorner(Qt.Corner.BottomRightCorner, RIGHT)
 
-    def add_tools(self, *names: str, text: bool = False) -> None:
+    def add_tools(self, *names: str, text: bool = False, before: str = "") -> None:
         """Put commands on the tool bar, as icons or with their text too."""
         for name in names:
-            self.toolbar.addAction(self.commands[name])
+            if before:
+                self.toolbar.insertAction(self.commands[before], self.commands[name])
+            else:
+                self.toolbar.addAction(self.commands[name])
             tool = self.toolbar.widgetForAction(self.commands[name])
             assert isinstance(tool, QToolButton)
             tool.setAccessibleName(self.commands[name].iconText())
@@ -164,16 +169,31 @@ class Shell(QMainWindow):
         dialog.deleteLater()
         return next(iter(chosen), None)
 
+    def save_file(
+        self, title: str, name: str, filters: str, write: Callable[[Path, Progress], object]
+    ) -> bool:
+        """Ask for a file, and write it in the background. False if the user gave no name."""
+        path, inputs = self.ask_save(title, name, filters), self.input_files()
+
+        def work(progress: Progress) -> str:
+            assert path
+            protect_inputs(path, inputs)
+            write(path, progress)
+            return f"Saved {path.name}"
+
+        if path:
+            self.session.tasks.submit(work, self.session.told.emit, title="Saving")
+        return path is not None
+
+    def input_files(self) -> list[Path | None]:
+        """The files that no export may replace."""
+        document = self.session.own_document
+        return [document.path, *(sheet.image.path for sheet in document.project.sheets)]
+
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.PaletteChange:
             self.commands.recolour()
         super().changeEvent(event)
-
-    def showEvent(self, event: QShowEvent) -> None:
-        super().showEvent(event)
-        if not self._seen:
-            self._seen = True
-            self.first_shown.emit()
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if not all(may_close() for may_close in self.close_guards):
@@ -182,6 +202,7 @@ class Shell(QMainWindow):
         self.closing.emit()
         self.hide()  # A kernel that is being compiled cannot be stopped, and may take a moment.
         self.session.close()
+        self.closed.emit()
         super().closeEvent(event)
 
     def _folder(self) -> Path:

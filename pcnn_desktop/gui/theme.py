@@ -31,15 +31,16 @@ class Colours:
     on_accent: str
     warning: str
     warning_base: str
+    selected: str
 
 
 LIGHT = Colours(
     "#f3f4f6", "#ffffff", "#fafafb", "#dfe2e7", "#1c2026", "#5b6470", "#c9ced6", "#1565c0", "#ffffff",
-    "#6b4300", "#fff2d2",
+    "#6b4300", "#fff2d2", "#cfe1f7",
 )  # fmt: skip
 DARK = Colours(
     "#24272d", "#1a1c21", "#33373f", "#121317", "#e6e8ec", "#a0a8b4", "#474c56", "#6cb0f5", "#0d1b2a",
-    "#ffd98a", "#43361a",
+    "#ffd98a", "#43361a", "#2f4866",
 )  # fmt: skip
 
 
@@ -69,6 +70,10 @@ def apply(theme: str) -> None:
     for each in (role.Text, role.WindowText, role.ButtonText):
         palette.setColor(QPalette.ColorGroup.Disabled, each, faded)
     QApplication.setPalette(palette)
+    # A gentler selection in lists, against which the classes' colours still show.
+    palette.setColor(role.Highlight, QColor(chosen.selected))
+    palette.setColor(role.HighlightedText, QColor(chosen.text))
+    QApplication.setPalette(palette, "QAbstractItemView")
 
 
 def icon(name: str, colour: str | None = None) -> QIcon:

@@ -8,10 +8,12 @@ from PySide6.QtCore import QAbstractTableModel, QEvent, QModelIndex, QPersistent
 from PySide6.QtGui import QColor, QIcon, QPainter, QPaintEvent, QPalette, QPixmap
 from PySide6.QtWidgets import (
     QBoxLayout,
+    QFrame,
     QHeaderView,
     QLabel,
     QLayout,
     QPushButton,
+    QScrollArea,
     QTableView,
     QToolButton,
     QWidget,
@@ -79,6 +81,18 @@ def _box(
         else:
             layout.addLayout(item)
     return layout
+
+
+def scrolling(layout: QLayout) -> QScrollArea:
+    """A layout that scrolls up and down when its dock is too short for it."""
+    area = QScrollArea(
+        widgetResizable=True, frameShape=QFrame.Shape.NoFrame, focusPolicy=Qt.FocusPolicy.NoFocus
+    )
+    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    contents = QWidget()
+    contents.setLayout(layout)
+    area.setWidget(contents)
+    return area
 
 
 def swatch(colour: str) -> QIcon:

@@ -12,6 +12,7 @@ from pcnn_desktop.gui import (
     debugger,
     dynamics,
     editing,
+    figures,
     help,
     lab,
     learn,
@@ -49,6 +50,8 @@ class Window(Shell):
         dynamics.install(self, self.canvas)
         debugger.install(self, self.canvas)
         lab.install(self, self.canvas)
+        self.add_tools("save", before="undo")
+        figures.install(self, self.canvas)
         batch.install(self)
         learn.install(self, self.canvas)
         status.install(self)
@@ -64,10 +67,11 @@ class Window(Shell):
 
         self._open.add(self)
         self.closing.connect(lambda: self._open.discard(self))
-        self.documents_wanted.connect(_open_window)
+        self.documents_wanted.connect(self._open_beside)
 
-
-def _open_window(document: Document) -> None:
-    window = Window()
-    window.show()
-    window.session.open(document)
+    def _open_beside(self, document: Document) -> None:
+        window = Window()
+        window.showNormal()
+        window.setGeometry(self.geometry().adjusted(36, 36, 0, 0))
+        window.session.open(document)
+        window.session.told.emit("Your unsaved work is still open, in the other window.")

@@ -43,11 +43,13 @@ class Segmenter:
         """The model that a batch would apply to images like this sheet's."""
         return replace(self._training(project, sheet).model(progress), ignore=project.ignore)
 
-    def whole(self, project: Project, sheet: Sheet, progress: Progress = silent) -> Result:
+    def whole(
+        self, project: Project, sheet: Sheet, progress: Progress = silent, *, model_only: bool = False
+    ) -> Result:
         """The full result of every plane of a sheet."""
         training = self._training(project, sheet)
         planes = (self._plane(project, sheet, index) for index in range(sheet.image.planes))
-        return training.segment(sheet.image, planes, progress)
+        return training.segment(sheet.image, planes, progress, model_only=model_only)
 
     def plane(
         self,

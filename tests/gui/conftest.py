@@ -6,6 +6,8 @@ from PySide6.QtCore import QCoreApplication, QEvent, QSettings, QThread
 from PySide6.QtWidgets import QApplication
 
 from pcnn_desktop.core.image import as_image
+from pcnn_desktop.gui import questions
+from pcnn_desktop.gui.shell import Shell
 from pcnn_desktop.gui.window import Window
 from pcnn_desktop.workflow.document import Document
 from pcnn_desktop.workflow.marks import marks_of
@@ -61,6 +63,17 @@ def settle(qtbot):
         qtbot.waitUntil(idle, timeout=PATIENCE)
 
     return wait
+
+
+@pytest.fixture
+def answers(monkeypatch):
+    """A list to fill with the user's replies, in order: a path for a file dialog, or a button's text."""
+    replies = []
+    monkeypatch.setattr(Shell, "ask_save", lambda *question: replies.pop(0))
+    monkeypatch.setattr(Shell, "ask_open", lambda *question: [replies.pop(0)])
+    monkeypatch.setattr(questions, "ask", lambda *question: replies.pop(0))
+    yield replies
+    assert not replies
 
 
 @pytest.fixture

@@ -5,28 +5,35 @@ from dataclasses import replace
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QStandardItemModel
-from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
+from PySide6.QtWidgets import QWidget
 
 from pcnn_desktop.core.parameters import Value
 from pcnn_desktop.core.progress import Progress
 from pcnn_desktop.core.table import Table
 from pcnn_desktop.gui.forms import Choice, ParameterForm
 from pcnn_desktop.gui.session import Session
-from pcnn_desktop.gui.widgets import STRETCH, Notice, TableView, button, column, describe, text_label, tooltip
+from pcnn_desktop.gui.widgets import (
+    STRETCH,
+    Notice,
+    TableView,
+    button,
+    column,
+    describe,
+    scrolling,
+    text_label,
+    tooltip,
+)
 from pcnn_desktop.methods import catalogue
 from pcnn_desktop.methods.base import Method
 
 TABLE_ROWS = 10
 
 
-class MethodPanel(QScrollArea):
+class MethodPanel(QWidget):
     """Methods load on a lane, since the first brings Numba with it."""
 
     def __init__(self, session: Session) -> None:
-        super().__init__(
-            widgetResizable=True, frameShape=QFrame.Shape.NoFrame, focusPolicy=Qt.FocusPolicy.NoFocus
-        )
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        super().__init__()
         self.setMinimumWidth(250)
         self._session, self._loading = session, session.lane()
         self._methods: dict[str, Method] = {}
@@ -53,8 +60,7 @@ class MethodPanel(QScrollArea):
             margin=8,
             spacing=8,
         )
-        self.setWidget(QWidget())
-        self.widget().setLayout(self._column)
+        self.setLayout(column(scrolling(self._column)))
         for signal in (session.project_changed, session.place_changed, session.result_changed):
             signal.connect(self._follow)
         session.methods_changed.connect(self._load)

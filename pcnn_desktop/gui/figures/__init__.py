@@ -1,0 +1,111 @@
+"""Taking a run out of the window: as a figure, an animation, numbers or code."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtWidgets import QApplication
+
+from pcnn_desktop.analysis.run_charts import run_table
+from pcnn_desktop.core.errors import InputError
+from pcnn_desktop.core.progress import Progress
+from pcnn_desktop.files.tables import write_csv
+from pcnn_desktop.gui.actions import Command
+from pcnn_desktop.gui.canvas import Canvas
+from pcnn_desktop.gui.dynamics.plots import Plots
+from pcnn_desktop.gui.figures.dialogs import AnimationDialog, FigureDialog
+from pcnn_desktop.gui.shell import Shell
+
+
+def install(shell: Shell, canvas: Canvas) -> None:
+    """Add the commands. Each waits for the full result of the present samples and settings."""
+    session = shell.session
+
+    def command(name: str, text: str, order: int, tip: str, run: Callable[[], object]) -> Command:
+        return Command(
+            name, text, "File/Export the run", order, tip, run, enabled=lambda: session.runner.current
+        )
+
+    shell.commands.add(
+        command(
+            "export-figure",
+            "Figure…",
+            320,
+            "The view, a strip of waves or a plot, for a paper",
+            lambda: FigureDialog(shell, canvas).open(),
+        ),
+        command(
+            "export-animation",
+            "Animation…",
+            330,
+            "The run as a GIF or as numbered frames",
+            lambda: AnimationDialog(shell, canvas).open(),
+        ),
+        command(
+            "export-field",
+            "Field as TIFF…",
+            340,
+            "The values of the field on show, at this wave",
+            partial(_export_field, shell, canvas),
+        ),
+        command(
+            "export-numbers",
+            "Numbers as CSV…",
+            350,
+            "The threshold, front and energy at each wave",
+            partial(_export_numbers, shell),
+        ),
+        Command(
+            "copy-python",
+            "Copy as Python",
+            "Edit",
+            120,
+            "Copy code that reproduces this run",
+            partial(_copy_python, shell),
+            ("Ctrl+Shift+C",),
+            enabled=lambda: session.sheet,
+        ),
+    )
+
+
+def _export_field(shell: Shell, canvas: Canvas) -> None:
+    scene = canvas.scene()
+    assert scene
+    if scene.look.field not in scene.run.fields:
+        raise InputError("No field of this run is on show. Choose one in the Debug menu first.")
+
+    def write(path: Path, progress: Progress) -> None:
+        from pcnn_desktop.workflow.animation import write_field
+
+        write_field(scene, path, progress)
+
+    shell.save_file("Export field", f"{scene.sheet.image.stem}-{scene.look.field}.tif", "TIFF (*.tif)", write)
+
+
+def _export_numbers(shell: Shell) -> None:
+    outcome, plots = shell.session.runner.current, shell.findChild(Plots)
+    assert outcome and plots
+    run, image, bayes = outcome.run, outcome.result.image, plots.bayes
+
+    def write(path: Path, progress: Progress) -> None:
+        names = [image.channel_name(channel) for channel in range(image.channels)]
+        write_csv(path, run_table(run, run.energy(progress), bayes, names), progress)
+
+    shell.save_file("Export numbers", f"{image.stem}-run.csv", "CSV (*.csv)", write)
+
+
+def _copy_python(shell: Shell) -> None:
+    session = shell.session
+    project, sheet, model_only = session.project, session.sheet, session.model_only
+    assert sheet
+
+    def write(progress: Progress) -> str:
+        from pcnn_desktop.workflow.script import script_for
+
+        return script_for(project, sheet, model_only=model_only, progress=progress)
+
+    def copy(code: str) -> None:
+        QApplication.clipboard().setText(code)
+        session.told.emit("Copied the code of this run")
+
+    session.tasks.submit(write, copy, title="Copying")

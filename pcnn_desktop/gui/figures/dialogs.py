@@ -1,0 +1,230 @@
+"""The dialogs that set up a figure or an animation."""
+
+import io
+import re
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QImage, QPixmap
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QLabel, QLineEdit
+
+from pcnn_desktop.analysis.charts import Chart
+from pcnn_desktop.analysis.run_charts import energy_chart, probe_chart
+from pcnn_desktop.core.errors import InputError
+from pcnn_desktop.core.parameters import Parameter, Value, resolve
+from pcnn_desktop.core.progress import Progress
+from pcnn_desktop.core.view import View
+from pcnn_desktop.gui.canvas import Canvas
+from pcnn_desktop.gui.dynamics.plots import Plots
+from pcnn_desktop.gui.forms import ParameterForm
+from pcnn_desktop.gui.shell import Shell
+from pcnn_desktop.gui.widgets import STRETCH, Notice, column, describe, row, text_label
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+VIEW, STRIP, CHOICE = "The view", "A strip of waves", "Densities or criterion"
+WAVES, ENERGY, PROBE = "Threshold and front", "Energy", "The probed neuron"
+CONTENTS = VIEW, STRIP, CHOICE, WAVES, ENERGY, PROBE
+WHOLE = Parameter("whole", "Whole image", bool, True, "Off takes only the part that is on screen.")
+FIGURE = (
+    Parameter("content", "Content", str, VIEW, "What the figure shows.", choices=CONTENTS),
+    Parameter(
+        "width", "Width, mm", float, 170.0, "The printed width. A journal's column is about 85.", 50, 400
+    ),
+    Parameter(
+        "dpi", "Resolution, dpi", int, 300, "Pixels to the inch, in a PNG and in an SVG's pictures.", 50, 600
+    ),
+    WHOLE,
+)
+ANIMATION = (
+    Parameter("longest", "Longer side, pixels", int, 640, "The size of each frame.", 64, 2000),
+    Parameter("most", "Frames, at most", int, 100, "A longer run is sampled evenly.", 2, 500),
+    Parameter("seconds", "Seconds", float, 8.0, "How long a GIF plays.", 1, 60),
+    WHOLE,
+)
+PREVIEW = 560, 420
+MOST_PANELS = 36
+
+
+class _RunDialog(QDialog):
+    """A form about the scene that was on the canvas when the dialog opened."""
+
+    def __init__(self, shell: Shell, canvas: Canvas, title: str, parameters: Sequence[Parameter]) -> None:
+        super().__init__(shell)
+        scene = canvas.scene()
+        assert scene
+        self.shell, self.scene, self._on_screen, self._parameters = shell, scene, canvas.view, parameters
+        self._given: dict[str, Value] = {}
+        self.setWindowTitle(title)
+        self.form = ParameterForm(parameters)
+        self.form.setMinimumWidth(280)
+        self.form.changed.connect(self.set)
+        self.buttons = QDialogButtonBox(
+            QDialogButtonBox.StandardButton.Save | QDialogButtonBox.StandardButton.Cancel
+        )
+        self.buttons.rejected.connect(self.reject)
+        self.finished.connect(self.deleteLater)
+
+    @property
+    def values(self) -> dict[str, Any]:
+        """A value for each parameter."""
+        return resolve(self.windowTitle(), self._parameters, self._given)
+
+    @property
+    def view(self) -> View:
+        """The part of the image to draw."""
+        return View.whole(self.scene.sheet.image.shape) if self.values["whole"] else self._on_screen
+
+    def set(self, name: str, value: Value) -> None:
+        """Change one value. None is its default."""
+        self._given = {key: each for key, each in {**self._given, name: value}.items() if each is not None}
+        self.form.show_values(self._given)
+
+
+class AnimationDialog(_RunDialog):
+    """The run as the canvas shows it, from first wave to last."""
+
+    def __init__(self, shell: Shell, canvas: Canvas) -> None:
+        super().__init__(shell, canvas, "Export animation", ANIMATION)
+        self.buttons.accepted.connect(self._save)
+        self.setLayout(column(self.form, self.buttons, margin=14, spacing=12))
+
+    def _save(self) -> None:
+        scene, view, values = self.scene, self.view, self.values
+
+        def write(path: Path, progress: Progress) -> None:
+            from pcnn_desktop.workflow.animation import write_animation
+
+            write_animation(scene, view, path, values["longest"], values["most"], values["seconds"], progress)
+
+        filters = "Animated GIF (*.gif);;Numbered frames in a folder (*.png)"
+        if self.shell.save_file(self.windowTitle(), f"{scene.sheet.image.stem}-run.gif", filters, write):
+            self.accept()
+
+
+class FigureDialog(_RunDialog):
+    """A figure, with a preview of just what will be saved."""
+
+    def __init__(self, shell: Shell, canvas: Canvas) -> None:
+        super().__init__(shell, canvas, "Export figure", FIGURE)
+        self._lane = shell.session.lane()
+        self.finished.connect(self._lane.cancel)
+        self.buttons.accepted.connect(self._save)
+        frames = np.unique(np.linspace(0, len(self.scene.run.timeline) - 1, 5).round().astype(int))
+        self._first = int(self.scene.run.free_running)
+        self.waves = describe(
+            QLineEdit(", ".join(map(str, frames + self._first))),
+            "Waves",
+            "The waves of the strip, counted through the run as on the plots",
+        )
+        self.waves.textEdited.connect(self._preview)
+        self.notice = Notice()
+        self.picture = QLabel("Drawing…", alignment=Qt.AlignmentFlag.AlignCenter)
+        self.picture.setFixedSize(*PREVIEW)
+        options = column(self.form, row(text_label("Waves"), self.waves), self.notice, STRETCH)
+        self.setLayout(column(row(options, self.picture, spacing=16), self.buttons, margin=14, spacing=12))
+        self._preview()
+
+    def set(self, name: str, value: Value) -> None:
+        """Change one value, and draw the preview again."""
+        super().set(name, value)
+        self._preview()
+
+    def _preview(self) -> None:
+        self.waves.setEnabled(self.values["content"] == STRIP)
+        draw, ratio = self._drawing(), self.devicePixelRatioF()
+        dpi = round(PREVIEW[0] * ratio * 25.4 / self.values["width"])
+
+        def render(progress: Progress) -> QImage:
+            draw(dpi, progress).savefig(png := io.BytesIO(), format="png")
+            image = QImage.fromData(png.getvalue())
+            return image.scaled(
+                self.picture.maximumSize() * ratio,
+                Qt.AspectRatioMode.KeepAspectRatio,
+                Qt.TransformationMode.SmoothTransformation,
+            )
+
+        def show(image: QImage) -> None:
+            image.setDevicePixelRatio(ratio)
+            self.picture.setPixmap(QPixmap.fromImage(image))
+            self.notice.say("")
+
+        self._lane.submit(render, show, self._refuse)
+
+    def _refuse(self, error: Exception) -> None:
+        self.picture.clear()
+        if isinstance(error, InputError):
+            self.notice.say(str(error))
+        else:
+            self.shell.session.fail(error)
+
+    def _save(self) -> None:
+        draw, dpi = self._drawing(), self.values["dpi"]
+
+        def write(path: Path, progress: Progress) -> None:
+            from pcnn_desktop.workflow.figures import save_figure
+
+            save_figure(draw(dpi, progress), path)
+
+        name, filters = f"{self.scene.sheet.image.stem}-figure.png", "PNG (*.png);;SVG (*.svg);;PDF (*.pdf)"
+        if self.shell.save_file(self.windowTitle(), name, filters, write):
+            self.accept()
+
+    def _drawing(self) -> Callable[[int, Progress], "Figure"]:
+        """Work that draws the figure, as it is set now, at a given resolution."""
+        scene, view, waves, first = self.scene, self.view, self.waves.text(), self._first
+        content, width = self.values["content"], self.values["width"]
+        chart = None if content in (VIEW, STRIP) else self._chart(content)
+
+        def draw(dpi: int, progress: Progress) -> "Figure":
+            from pcnn_desktop.workflow.figures import chart_figure, picture_figure
+
+            if chart:
+                return chart_figure(chart(progress), width, dpi)
+            frames = _frames(waves, first, len(scene.run.timeline)) if content == STRIP else [scene.frame]
+            return picture_figure(scene, view, frames, width, dpi, progress)
+
+        return draw
+
+    def _chart(self, content: str) -> Callable[[Progress], Chart]:
+        session, plots, run, index = (
+            self.shell.session,
+            self.shell.findChild(Plots),
+            self.scene.run,
+            self.scene.index,
+        )
+        assert plots and session.outcome
+        pins, layer, bayes = (
+            session.display.pins,
+            session.display.layer,
+            plots.bayes if plots.bayesian else None,
+        )
+
+        def probed(progress: Progress) -> Chart:
+            if not pins or not (probe := run.probe(*pins[-1], index)).traces:
+                raise InputError("No neuron is probed. Click one with the probe tool first.")
+            wanted = run.labels[pins[-1]] if layer is None and run.layers_are_classes else layer
+            return probe_chart(
+                run, probe, next((each for each in probe.traces if each.layer == wanted), probe.traces[0])
+            )
+
+        if content == PROBE:
+            return probed
+        if content == ENERGY:
+            return lambda progress: energy_chart(run, run.energy(progress), bayes)
+        chart = (plots.choice_chart if content == CHOICE else plots.wave_chart)(session.outcome)
+        return lambda progress: chart
+
+
+def _frames(text: str, first: int, count: int) -> list[int | None]:
+    """The frames in a list of waves such as "0, 5, 20", in which the run's first is `first`."""
+    frames = [int(word) - first if word.isdecimal() else -1 for word in re.findall(r"[^\s,;]+", text)]
+    if not 1 <= len(frames) <= MOST_PANELS or not all(0 <= frame < count for frame in frames):
+        raise InputError(
+            f"List up to {MOST_PANELS} waves from {first} to {count - 1 + first}, with commas between."
+        )
+    return [*frames]

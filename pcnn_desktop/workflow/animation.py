@@ -1,0 +1,75 @@
+"""A run as a GIF or as numbered frames, and one of its fields as numbers."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import PIL.Image
+
+from pcnn_desktop.core.arrays import Bytes
+from pcnn_desktop.core.errors import InputError
+from pcnn_desktop.core.progress import Progress, silent
+from pcnn_desktop.core.threads import bands
+from pcnn_desktop.core.view import View
+from pcnn_desktop.engine.run import Run
+from pcnn_desktop.files.atomic import atomic
+from pcnn_desktop.files.writing import write_image
+from pcnn_desktop.workflow.picture.compose import Composer
+from pcnn_desktop.workflow.picture.grid import Grid
+from pcnn_desktop.workflow.picture.scene import Scene
+
+LAST_FRAME_MS = 1500
+
+
+def spread_frames(run: Run, most: int) -> list[int]:
+    """At most so many frames, evenly from a run's first to its last."""
+    return np.unique(np.linspace(0, len(run.timeline) - 1, most).round().astype(int)).tolist()
+
+
+def write_animation(
+    scene: Scene, view: View, path: Path, longest: int, most: int, seconds: float, progress: Progress = silent
+) -> None:
+    """Write a GIF or, if the name ends in .png, a new folder of that stem with one PNG for each frame."""
+    frames = spread_frames(scene.run, most)
+
+    def pictures() -> Iterator[Bytes]:
+        composer, grid = Composer(), Grid.over(view, longest)
+        for index, frame in enumerate((*frames, None)):
+            progress(index / (len(frames) + 1), "Drawing")
+            yield composer.compose(replace(scene, frame=frame), grid).rgb
+
+    if path.suffix.lower() == ".gif":
+        write_gif(
+            path, pictures(), [max(20, round(1000 * seconds / len(frames)))] * len(frames) + [LAST_FRAME_MS]
+        )
+    elif path.suffix.lower() != ".png":
+        raise InputError(f"{path.name} cannot hold an animation. End its name in .gif or .png.")
+    elif (folder := path.with_suffix("")).exists():
+        raise InputError(f"The frames go in a new folder, and {folder.name} exists. Choose another name.")
+    else:
+        for index, picture in enumerate(pictures(), 1):
+            write_image(folder / f"{index:04}.png", picture[None], rgb=True)
+
+
+def write_gif(path: Path, pictures: Iterator[Bytes], milliseconds: list[int]) -> None:
+    """Write RGB pictures as a GIF that loops."""
+    frames = (
+        PIL.Image.fromarray(picture).quantize(method=PIL.Image.Quantize.FASTOCTREE) for picture in pictures
+    )
+    with atomic(path) as file:
+        next(frames).save(file, "GIF", save_all=True, append_images=frames, duration=milliseconds, loop=0)
+
+
+def write_field(scene: Scene, path: Path, progress: Progress = silent) -> None:
+    """Write the field that a scene shows, at its frame, as a 32-bit TIFF."""
+    run, name = scene.run, scene.look.field
+    if name not in run.fields:
+        raise InputError("No field of this run is on show. Choose one in the Debug menu first.")
+    layer = scene.look.layer if scene.look.layer in run.layers else None
+    height, width = run.labels.shape
+    values = np.empty((height, width), np.float32)
+    for band in bands(height, max(1, 2**20 // width)):
+        progress(band.start / height, "")
+        values[band] = run.field(name, scene.index, View(band.start, 0, band.stop, width), layer)
+    write_image(path, values[None, ..., None], scene.sheet.image.pixel_size)

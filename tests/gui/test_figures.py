@@ -1,0 +1,88 @@
+import csv
+from dataclasses import replace
+
+import numpy as np
+import PIL.Image
+import pytest
+import tifffile
+
+from pcnn_desktop.core.view import View
+from pcnn_desktop.gui.figures.dialogs import CONTENTS, STRIP, AnimationDialog, FigureDialog
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "out"
+
+
+@pytest.mark.parametrize("content", CONTENTS)
+def test_a_figure_has_the_set_width_on_white(segmented, answers, settle, out, content):
+    segmented.session.show(field="margin", pins=((40, 60),))
+    dialog = FigureDialog(segmented, segmented.canvas)
+    for name, value in (("content", content), ("width", 127.0), ("dpi", 100)):
+        dialog.set(name, value)
+    settle(segmented)
+    assert not dialog.picture.pixmap().isNull()
+    answers.append(out / "figure.png")
+    dialog.buttons.accepted.emit()
+    settle(segmented)
+    with PIL.Image.open(out / "figure.png") as figure:
+        assert figure.width == 500 and figure.getpixel((0, 0)) == (255, 255, 255, 255)
+
+
+def test_svg_and_a_wave_past_the_end(segmented, answers, settle, out):
+    dialog = FigureDialog(segmented, segmented.canvas)
+    dialog.waves.setText("0, 9999")
+    dialog.set("content", STRIP)
+    settle(segmented)
+    assert "waves from 0 to" in dialog.notice.text()
+    dialog.waves.setText("0 1")
+    answers.append(out / "strip.svg")
+    dialog.buttons.accepted.emit()
+    settle(segmented)
+    assert (out / "strip.svg").read_text(encoding="utf-8").count("<image") == 2
+
+
+def test_animation_as_gif_and_as_frames(segmented, answers, settle, out):
+    for name in ("run.gif", "frames.png"):
+        dialog = AnimationDialog(segmented, segmented.canvas)
+        dialog.set("most", 3)
+        answers.append(out / name)
+        dialog.buttons.accepted.emit()
+        settle(segmented)
+    with PIL.Image.open(out / "run.gif") as gif:
+        assert (gif.n_frames, gif.size) == (4, (640, 480))
+    assert sorted(each.name for each in (out / "frames").iterdir()) == [f"000{n}.png" for n in (1, 2, 3, 4)]
+
+
+def test_field_and_numbers_are_the_runs_own(segmented, answers, settle, out):
+    run = segmented.session.outcome.run
+    segmented.session.show(field="linking")
+    segmented.session.seek(2)
+    answers.extend([out / "field.tif", out / "run.csv"])
+    for command in ("export-field", "export-numbers"):
+        segmented.commands[command].trigger()
+    settle(segmented)
+    expected = run.field("linking", 2, View.whole((96, 128)))
+    assert np.allclose(tifffile.imread(out / "field.tif"), expected, equal_nan=True)
+    rows = list(csv.DictReader((out / "run.csv").read_text("utf-8-sig").splitlines()))
+    assert float(rows[1]["E"]) == pytest.approx(run.energy().total[1])
+
+
+@pytest.mark.parametrize("from_file", [False, True])
+def test_copied_python_reproduces_the_run(segmented, settle, qapp, monkeypatch, tmp_path, from_file):
+    monkeypatch.setattr("platformdirs.user_data_path", lambda *names: tmp_path)
+    session = segmented.session
+    project = replace(
+        session.project.with_settings("augmented", radius=2, T_2_1=0.6), cleanup={"min_object_area": 3}
+    )
+    if from_file:
+        tifffile.imwrite(path := tmp_path / "it's.tif", session.sheet.image.pixels[0, ..., 0])
+        project = project.with_sheet(replace(session.sheet, image=replace(session.sheet.image, path=path)))
+    session.edit("Set up", project)
+    segmented.commands["copy-python"].trigger()
+    settle(segmented)
+    exec(qapp.clipboard().text(), names := {})
+    assert ("read_image" in qapp.clipboard().text()) == from_file
+    assert np.array_equal(names["result"].labels, session.runner.current.labels)
+    assert np.array_equal(names["result"].wave, session.runner.current.result.wave)

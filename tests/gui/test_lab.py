@@ -1,0 +1,186 @@
+import csv
+from dataclasses import replace
+
+import numpy as np
+import PIL.Image
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialogButtonBox
+
+import pcnn_desktop as pcnn
+from pcnn_desktop.core.classes import PixelClass
+from pcnn_desktop.core.image import PixelSize
+from pcnn_desktop.files.writing import write_image
+from pcnn_desktop.gui.lab.autosaving import Autosaver
+from pcnn_desktop.gui.lab.pixel_size import PixelSizeDialog
+from pcnn_desktop.gui.opening import open_paths
+from pcnn_desktop.workflow import saved_images
+from pcnn_desktop.workflow.document import Document
+from pcnn_desktop.workflow.exports import KINDS
+from pcnn_desktop.workflow.project_file import open_project
+from pcnn_desktop.workflow.recovery import Autosave, recovery_folder
+
+
+def modify(window, radius=2):
+    window.session.edit("Radius", window.session.project.with_settings("augmented", radius=radius))
+
+
+@pytest.fixture
+def perform(segmented, answers, settle):
+    def run(command, *replies):
+        answers.extend(replies)
+        segmented.commands[command].trigger()
+        settle(segmented)
+
+    return run
+
+
+def test_a_saved_project_reopens_with_the_same_labels(segmented, perform, tmp_path):
+    modify(segmented)
+    assert segmented.isWindowModified()
+    perform("save", tmp_path / "day.pcnn")
+    labels = segmented.session.runner.current.labels
+    assert not segmented.isWindowModified()
+    perform("new")
+    perform("open", tmp_path / "day.pcnn")
+    assert np.array_equal(segmented.session.runner.current.labels, labels)
+    assert np.array_equal(pcnn.segment_project(tmp_path / "day.pcnn").labels, labels)
+
+
+def test_closing_asks_and_stays_open_on_cancel_or_a_failed_save(segmented, answers, settle, tmp_path):
+    modify(segmented)
+    (tmp_path / "taken.pcnn").mkdir()
+    for replies in ([None], ["Save", None], ["Save", tmp_path / "taken.pcnn"]):
+        answers.extend(replies)
+        assert not segmented.close()
+        settle(segmented)
+        assert segmented.isVisible() and segmented.session.document.modified
+    assert "could not be written" in segmented.warnings[-1]
+
+
+def test_closing_waits_for_the_save(segmented, answers, qtbot, tmp_path):
+    modify(segmented)
+    answers.extend(["Save", tmp_path / "day.pcnn"])
+    with qtbot.waitSignal(segmented.closed, timeout=60_000):
+        segmented.close()
+    assert open_project(tmp_path / "day.pcnn").settings["augmented"] == {"radius": 2}
+
+
+def test_autosave_follows_edits_and_goes_once_saved(segmented, perform, settle, tmp_path):
+    timer = segmented.findChild(Autosaver).timer
+    modify(segmented)
+    assert timer.isActive()
+    timer.timeout.emit()
+    settle(segmented)
+    assert list(recovery_folder().glob("*/*.autosave"))
+    perform("save", tmp_path / "day.pcnn")
+    timer.timeout.emit()
+    settle(segmented)
+    assert not list(recovery_folder().iterdir())
+
+
+def test_work_left_by_a_crash_is_offered_and_stays_on_disk_until_saved(window, square, answers, settle):
+    left = Autosave()
+    left.save(square)
+    left.release()
+    answers.append("Recover")
+    window.findChild(Autosaver).offer_recovery()
+    settle(window)
+    assert np.array_equal(window.session.sheet.samples(0), square.sheets[0].samples(0))
+    assert window.session.document.modified and left.folder.exists()
+
+
+def test_a_lost_image_is_relinked_only_to_its_match(segmented, perform, settle, monkeypatch, tmp_path):
+    monkeypatch.setattr(saved_images, "LARGEST_EMBEDDED", 0)
+    pixels = segmented.session.sheet.image.pixels
+    write_image(tmp_path / "a.tif", pixels)
+    write_image(tmp_path / "wrong.tif", pixels * 2)
+    perform("new")
+    perform("open", tmp_path / "a.tif")
+    perform("save", tmp_path / "day.pcnn")
+    moved = (tmp_path / "a.tif").rename(tmp_path / "moved.tif")
+    perform("new")
+    perform("open", tmp_path / "day.pcnn", "Locate…", tmp_path / "wrong.tif", "Locate…", moved)
+    assert np.array_equal(segmented.session.sheet.image.pixels, pixels)
+
+
+@pytest.mark.parametrize("suffix", [".png", ".tif", ".zip"])
+def test_samples_survive_a_file(segmented, perform, settle, suffix, tmp_path):
+    session = segmented.session
+    session.edit("Rename", session.project.with_classes([PixelClass(2, "Größe", "#123456")]))
+    before, classes = session.sheet.samples(0), session.project.classes
+    perform("save-samples", tmp_path / f"samples{suffix}")
+    session.open(Document(type(session.project)((replace(session.sheet, marks=()),))))
+    perform("load-samples", tmp_path / f"samples{suffix}")
+    assert np.array_equal(session.sheet.samples(0), before)
+    assert session.project.classes == classes
+
+
+def test_samples_of_another_size_change_nothing(segmented, perform, tmp_path):
+    before = segmented.session.project
+    write_image(tmp_path / "small.png", np.ones((1, 5, 5, 1), np.uint8))
+    perform("load-samples", tmp_path / "small.png")
+    assert segmented.session.project is before and "small.png" in segmented.warnings[0]
+
+
+def test_exported_labels_are_those_of_the_present_settings(segmented, perform, tmp_path):
+    session = segmented.session
+    session.set_live(False)
+    session.edit("Method", replace(session.project, method="threshold"))
+    perform("export-labels", tmp_path / "labels.png")
+    perform("save-model", tmp_path / "m.pcnn-model")
+    with PIL.Image.open(tmp_path / "labels.png") as written:
+        assert written.mode == "P"
+        assert np.array_equal(
+            written, pcnn.load_model(tmp_path / "m.pcnn-model").segment(session.sheet.image).labels
+        )
+        assert not np.array_equal(written, session.outcome.labels)
+
+
+def test_every_kind_exports(segmented, perform, tmp_path):
+    segmented.session.edit("Method", replace(segmented.session.project, method=None))
+    for kind in KINDS:
+        perform(f"export-{kind.name}", tmp_path / "out" / f"x{kind.ending()}")
+    assert not segmented.warnings
+    assert len(list((tmp_path / "out").iterdir())) == len(KINDS) + 1
+    perform("export-masks", tmp_path / "out" / "x-masks.tif", None)
+
+
+def test_no_export_replaces_an_open_image(segmented, perform, settle, tmp_path):
+    write_image(path := tmp_path / "cells.tif", segmented.session.sheet.image.pixels)
+    stored, place = path.read_bytes(), segmented.session.place
+    open_paths(segmented, [path])
+    settle(segmented)
+    segmented.session.go_to(place)
+    for command in ("export-labels", "save-samples"):
+        perform(command, path)
+    assert path.read_bytes() == stored and len(segmented.warnings) == 2
+
+
+def test_a_scale_bar_gives_areas_in_its_unit(segmented, perform, qtbot, tmp_path):
+    dialog = PixelSizeDialog(segmented, line=40)
+    ok = dialog.findChild(QDialogButtonBox).button(QDialogButtonBox.StandardButton.Ok)
+    for text in ("-3", "20"):
+        dialog.across.setText(text)
+        ok.click()
+    assert segmented.session.sheet.image.pixel_size == PixelSize(0.5, 0.5, "µm")
+    perform("export-classes", tmp_path / "classes.csv")
+    rows = list(csv.DictReader((tmp_path / "classes.csv").read_text("utf-8-sig").splitlines()))
+    assert float(rows[1]["Area"]) == (segmented.session.outcome.labels == 2).sum() / 4
+
+
+def test_a_click_on_a_row_finds_the_object(segmented, settle, qtbot):
+    segmented.docks["Measure"].present()
+    panel = segmented.docks["Measure"].contents()
+    panel.form.controls["min_object_area"].set(50)
+    panel.tabs.setCurrentIndex(1)
+    settle(segmented)
+    table = panel.table.cells.table
+    assert len(table.rows) == 1
+    assert table.rows[0][table.columns.index("Area")] == pytest.approx(48 * 48, rel=0.03)
+    segmented.canvas.zoom(30)
+    segmented.canvas.centre_on(2, 2)
+    cell = panel.table.visualRect(panel.table.cells.index(0, 0)).center()
+    qtbot.mouseClick(panel.table.viewport(), Qt.MouseButton.LeftButton, pos=cell)
+    seen = segmented.canvas.view
+    assert seen.top <= 24 and seen.bottom >= 72 and seen.left <= 40 and seen.right >= 88
