@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import LogFormatter, PercentFormatter
 from matplotlib.transforms import Bbox
 
 from pcnn_desktop.analysis.charts import Chart
@@ -20,7 +20,7 @@ from pcnn_desktop.core.table import Table
 from pcnn_desktop.core.view import View
 from pcnn_desktop.experiments.scenes import Scene
 from pcnn_desktop.experiments.study import Exhibit, Study
-from pcnn_desktop.experiments.trials import Entrant, Trial, attempt_each, score_table, wrong_pixels
+from pcnn_desktop.experiments.trials import Entrant, Trial, attempt_each, score_table, verdict
 from pcnn_desktop.files.chart_drawing import draw_chart, literal
 from pcnn_desktop.methods.scaling import grey_array
 
@@ -62,9 +62,7 @@ def label_panel(title: str, labels: Array, classes: Sequence[PixelClass] = ()) -
 
 def trial_panel(trial: Trial) -> Panel:
     """A trial's labels, with its score."""
-    wrong = wrong_pixels(trial.score)
-    verdict = f"{trial.score.accuracy:.1%} right, {wrong} wrong" if wrong else "perfect"
-    return label_panel(f"{trial.entrant.name}\n{verdict}", trial.run.labels)
+    return label_panel(f"{trial.entrant.name}\n{verdict(trial.score)}", trial.run.labels)
 
 
 def results(name: str, title: str, scene: Scene, entrants: Sequence[Entrant], study: Study) -> Exhibit:
@@ -112,6 +110,8 @@ def sweep_plots(title: str, table: Table, score: str, *, timed: bool = True) -> 
         times = figure.add_subplot(1, 2, 2)
         _plot_column(times, table, "Milliseconds")
         times.set(yscale="log", ylabel="Time to fit and run, ms")
+        times.yaxis.set_major_formatter("{x:g}")
+        times.yaxis.set_minor_formatter(LogFormatter(minor_thresholds=(2, 0.5)))
     return figure
 
 
@@ -162,6 +162,7 @@ def _plot_column(axes: Axes, table: Table, column: str) -> None:
         style = "s--" if _capped(name) else "o-"
         axes.plot(*np.transpose(line), style, color=_colour(name), markersize=4, label=name)
     axes.set(xlabel=table.columns[0], ylabel=column)
+    axes.locator_params(axis="x", nbins=6)
     axes.grid(alpha=0.3)
 
 

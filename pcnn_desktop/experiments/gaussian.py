@@ -4,8 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from pcnn_desktop.analysis.run_charts import density_chart
-from pcnn_desktop.core.image import Plane
-from pcnn_desktop.experiments import figures, scenes
+from pcnn_desktop.experiments import figures, scenes, toys
 from pcnn_desktop.experiments.study import Exhibit, Study
 from pcnn_desktop.experiments.trials import COMPETITIVE, Entrant, attempt, sweep, thesis_entrants
 
@@ -32,7 +31,7 @@ def colour(study: Study) -> Iterator[Exhibit]:
     """Figures 2.19 to 2.21. Only here does the thesis double β."""
     scene = scenes.colour(seed=study.seed)
     yield _densities("thesis-2.19", "Figure 2.19", scene, study.part(0, 0.1))
-    grey = Plane(scene.pixels.mean(axis=2, keepdims=True))
+    grey = toys.colour_in_grey(seed=study.seed).plane
     panels = figures.image_panel("In colour", scene.plane), figures.image_panel("Mean of the channels", grey)
     yield Exhibit("thesis-2.20", figures.pictures("Figure 2.20. Three classes that grey hides", panels))
     entrants = (*thesis_entrants(gain=2), COMPETITIVE)
@@ -47,8 +46,12 @@ def colour_variance(study: Study) -> Iterator[Exhibit]:
 
 def _densities(name: str, numbers: str, scene: scenes.Scene, study: Study) -> Exhibit:
     report = attempt(Entrant("safe", {"cap": False}), scene, study.progress).run.report
-    charts = [replace(density_chart(each, scene.classes), title="") for each in report.densities]
-    figure = figures.charts(f"{numbers}. Class densities, boundaries S_mid and thresholds T", charts)
+    names = [scene.image.channel_name(channel) for channel in range(3)] if scene.image.rgb else [""]
+    charts = [
+        replace(density_chart(each, scene.classes), title=name)
+        for each, name in zip(report.densities, names, strict=True)
+    ]
+    figure = figures.charts(f"{numbers}. Class densities, with S_mid and T", charts)
     return Exhibit(name, figure, report.derived)
 
 

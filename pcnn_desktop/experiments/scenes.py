@@ -66,17 +66,19 @@ def colour(size: Size = 128, *, seed: int = 0, variances: Sequence[float] = VARI
     """The thesis's colour scene (Figure 2.20). The channels' sum is alike in all three classes."""
     truth = lay_out("shapes", shape_of(size), 3)
     pixels = gaussian_pixels(truth, permuted(MEANS, 3), permuted(variances, 3), seed)
-    return Scene("Three colours", pixels, truth, ("Blue", "Green", "Red"))
+    return Scene("Three colours", pixels, truth, ("Border", "Square", "Disc"))
 
 
-def uniform_square(size: Size = 64, *, seed: int = 0, background_max: float = 0.55) -> Scene:
+def uniform_square(
+    size: Size = 128, *, seed: int = 0, background_max: float = 0.55, layout: str = "squares"
+) -> Scene:
     """A square, class 2, uniform on (1 − S_Bmax, 1), on a background uniform on (0, S_Bmax) (Figure 2.3)."""
-    truth = lay_out("squares", shape_of(size), 2)
+    truth = lay_out(layout, shape_of(size), 2)
     pixels = uniform_pixels(truth, [[0], [1 - background_max]], [[background_max], [1]], seed)
-    return Scene("Overlapping square", pixels, truth, ("Background", "Object"))
+    return Scene("Overlapping ranges", pixels, truth, ("Background", "Object"))
 
 
-def sparse_square(size: Size = 64, *, seed: int = 0, chance: float = 0.05) -> Scene:
+def sparse_square(size: Size = 128, *, seed: int = 0, chance: float = 0.05) -> Scene:
     """A square, class 2, of 0.45, in which a pixel is 1 with this chance, on (0, 0.55) (Figure 2.5)."""
     truth = lay_out("squares", shape_of(size), 2)
 

@@ -33,15 +33,15 @@ def street(*, seed: int = 0) -> Scene:
     return Scene("Street", _clipped(pixels), truth, ("Sky", "Land", "Road", "Building"))
 
 
-def grains(*, seed: int = 0) -> Scene:
-    """Bright grains, class 2, under a lamp that fades towards the bottom, 192 × 192."""
+def grains(*, seed: int = 0, fade: float = 0.68) -> Scene:
+    """Bright grains, class 2, under a lamp that loses the share `fade` towards the bottom, 192 × 192."""
     random = np.random.default_rng(seed)
     y, x = np.mgrid[:192, :192]
     inside = np.zeros(y.shape, bool)
     for centre in 16 + 32 * np.indices((6, 6)).reshape(2, -1).T + random.uniform(-4, 4, (36, 2)):
         turned = (x - centre[1] + 1j * (y - centre[0])) * np.exp(1j * random.uniform(0, np.pi))
         inside |= (turned.real / 11) ** 2 + (turned.imag / 4.5) ** 2 < 1
-    pixels = (0.5 + 0.4 * inside) * (1 - 0.68 * y / 192) + random.normal(0, 0.015, y.shape)
+    pixels = (0.5 + 0.4 * inside) * (1 - fade * y / 192) + random.normal(0, 0.015, y.shape)
     return Scene("Grains", _clipped(pixels[..., None]), (1 + inside).astype(np.uint8), ("Table", "Grain"))
 
 

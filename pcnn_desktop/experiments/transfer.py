@@ -58,7 +58,7 @@ def real_images(study: Study) -> Iterator[Exhibit]:
             shares[entrant.name].append(mean)
             rows.append((image.name, role, entrant.name, mean, score.accuracy, score.mean_iou(numbers)))
             panels.append(figures.label_panel(f"{entrant.name}\n{mean:.1%}", labels, sampled.classes))
-        title = f"Figures 2.25 to 2.28. {image.name}, the {role}, with mean class accuracies"
+        title = f"Figures 2.25 to 2.28. {image.name} ({role}), with mean class accuracies"
         figure = figures.pictures(title, panels, image.classes, per_row=5)
         yield Exhibit(f"thesis-2.25-2.28-{role.replace(' ', '-')}", figure)
     table = Table(("Image", "Role", "Method", "Mean class accuracy", "Accuracy", "Mean IoU"), rows)

@@ -110,6 +110,12 @@ def wrong_pixels(score: Confusion) -> int:
     return int(score.counts.sum() - score.counts.trace())
 
 
+def verdict(score: Confusion) -> str:
+    """A score in a few words. An imperfect one is never rounded up to 100%."""
+    wrong = wrong_pixels(score)
+    return f"{min(score.accuracy, 0.999):.1%} right, {wrong:,} wrong" if wrong else "Every pixel right"
+
+
 def sweep(
     quantity: str,
     values: Sequence[float],
@@ -119,7 +125,7 @@ def sweep(
 ) -> Table:
     """A row for each value and entrant, over that entrant's number of seeds. `draw` takes value and seed.
 
-    Scores are means. The time is the least, which leaves out compiling and other programs' work. A scene
+    Scores and waves are means. The time is the least, which leaves out compiling and other programs' work. A scene
     whose classes a method refuses as too alike counts for nothing but that: "Seeds" leaves it out.
     """
     rows = []
@@ -132,7 +138,7 @@ def sweep(
                     trials.append(attempt(entrant, scene, progress))
             if trials:
                 rows.append((value, entrant.name, *_summary(trials)))
-    scores = ("Accuracy", "Mean class accuracy", "Perfect seeds", "Seeds", "Milliseconds")
+    scores = ("Accuracy", "Mean class accuracy", "Perfect seeds", "Seeds", "Waves", "Milliseconds")
     return Table((quantity, "Method", *scores), rows)
 
 
@@ -142,5 +148,6 @@ def _summary(trials: Sequence[Trial]) -> tuple[float, ...]:
         float(np.mean([each.score.mean_class_accuracy() for each in trials])),
         sum(wrong_pixels(each.score) == 0 for each in trials),
         len(trials),
+        float(np.mean([len(each.run.timeline) for each in trials])),
         1000 * min(each.seconds for each in trials),
     )

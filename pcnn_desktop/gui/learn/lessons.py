@@ -59,13 +59,15 @@ def tour() -> Lesson:
 
 def _read(name: str) -> Lesson:
     stored = tomllib.loads(resource("lessons", name).read_text(encoding="utf-8"))
-    pages = {key: _page(stored.get("every_page", {}) | page) for key, page in stored["pages"].items()}
+    pages = {key: _page(stored.get("every_page", {}), page) for key, page in stored["pages"].items()}
     return Lesson(stored["title"], stored["summary"], pages)
 
 
-def _page(given: dict[str, Any]) -> Page:
+def _page(base: dict[str, Any], given: dict[str, Any]) -> Page:
+    """A page's own values over those of its base. Settings and display add to the base's."""
     if "like" in given:
         lesson, page = given.pop("like").split("/")
-        given = vars(lessons()[lesson].pages[page]) | given
-    paragraphs = (" ".join(each.split()) for each in given.pop("text").split("\n\n"))
-    return Page(text="\n\n".join(paragraphs), **given)
+        base = vars(lessons()[lesson].pages[page])
+    values = base | given | {key: base.get(key, {}) | given.get(key, {}) for key in ("settings", "display")}
+    paragraphs = (" ".join(each.split()) for each in values.pop("text").split("\n\n"))
+    return Page(text="\n\n".join(paragraphs), **values)

@@ -8,6 +8,7 @@ from pcnn_desktop.analysis.matching import as_truth
 from pcnn_desktop.analysis.scores import confusion
 from pcnn_desktop.core.arrays import Bytes
 from pcnn_desktop.core.parameters import Value
+from pcnn_desktop.experiments.trials import verdict
 from pcnn_desktop.gui.forms import ParameterForm
 from pcnn_desktop.gui.learn.guide import Guide
 from pcnn_desktop.gui.runner import Outcome
@@ -110,10 +111,6 @@ class LessonPanel(QWidget):
 
 def _verdict(outcome: Outcome, truth: Bytes) -> str:
     labels = outcome.labels
-    score = confusion(labels if outcome.result.recipe.classes else as_truth(labels, truth)[labels], truth)
-    wrong = round((1 - score.accuracy) * score.counts.sum())
-    return (
-        f"{score.accuracy:.1%} right, {wrong:,} pixel{'s' * (wrong > 1)} wrong"
-        if wrong
-        else "Every pixel is right"
+    return verdict(
+        confusion(labels if outcome.result.recipe.classes else as_truth(labels, truth)[labels], truth)
     )
