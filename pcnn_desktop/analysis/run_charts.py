@@ -116,7 +116,7 @@ def energy_chart(run: Run, energy: Energy | None, bayes: Bayes | None = None) ->
     )  # fmt: skip
 
 
-def probe_chart(run: Run, probe: Probe, trace: Trace) -> Chart:
+def probe_chart(run: Run, probe: Probe, trace: Trace, title: str = "Neuron") -> Chart:
     """One layer of one neuron through the run."""
     edges = _edges(run)
     edges = np.append(edges[probe.frames], edges[-1])
@@ -132,7 +132,7 @@ def probe_chart(run: Run, probe: Probe, trace: Trace) -> Chart:
         for frame in probe.pulses[:_MOST_DIVIDERS]
     )
     return Chart(
-        "Neuron", "The values that decided each wave. L is read on the right-hand axis.",
+        title, "The values that decided each wave. L is read on the right-hand axis.",
         _unit(run), "S, F, U, T", curves, lines, right_label="L",
     )  # fmt: skip
 

@@ -1,6 +1,8 @@
 """A chart that answers the mouse: it explains what is under the pointer, zooms, and has lines to drag."""
 
 import math
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from PySide6.QtCore import QEvent, QPointF, Qt, Signal
@@ -25,17 +27,15 @@ class LiveChart(ChartView):
     zoomed = Signal(object)
 
     dragged: Line | None = None
-    _dragged_to = 0.0
     _gesture: object = None
 
     def show_chart(self, chart: Chart, x_range: tuple[float, float] | None = None) -> None:
         """Show a chart. While a line is dragged, the axis holds still and the line stays in the hand."""
         super().show_chart(chart, self.x_range if self.dragged else x_range)
-        self._place_dragged()
 
-    def point_of(self, x: float, y: float = 0) -> QPointF:
-        """Where a point of the chart is in the widget."""
-        return self.viewportTransform().map(self.box.mapViewToScene(QPointF(x, y)))
+    def shown_lines(self) -> Sequence[Line]:
+        held = self.dragged
+        return [held if held and line.key == held.key else line for line in self.chart.lines]
 
     def explain(self, point: QPointF) -> str:
         """What lies at a point of the widget: a line, or else the curves' values there."""
@@ -63,17 +63,15 @@ class LiveChart(ChartView):
         if event.button() == Qt.MouseButton.LeftButton and self.chart.curves:
             self._gesture = object()
             self.dragged = self._line_at(event.position(), movable=True)
-            if self.dragged:
-                self._dragged_to = self.dragged.x
-            else:
+            if not self.dragged:
                 self.pointed.emit(self._x_at(event.position()), self._gesture)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         x = self._x_at(event.position())
         if self.dragged:
-            self._dragged_to = round(x) if self.chart.whole_x else x
-            self._place_dragged()
-            self.line_moved.emit(self.dragged.key, self._dragged_to, self._gesture)
+            self.dragged = replace(self.dragged, x=round(x) if self.chart.whole_x else x, overridden=True)
+            self.viewport().update()
+            self.line_moved.emit(self.dragged.key, self.dragged.x, self._gesture)
         elif self._gesture:
             self.pointed.emit(x, self._gesture)
         else:
@@ -81,6 +79,8 @@ class LiveChart(ChartView):
             self.viewport().setCursor(Qt.CursorShape.SplitHCursor if movable else Qt.CursorShape.ArrowCursor)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if self.dragged:  # It stays where it was dropped until the next chart comes.
+            self.chart = replace(self.chart, lines=tuple(self.shown_lines()))
         self.dragged = self._gesture = None
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
@@ -118,8 +118,3 @@ class LiveChart(ChartView):
 
     def _distance(self, point: QPointF, curve: Curve, x: float) -> float:
         return abs(self.point_of(x, float(self.height_of(curve, np.array(curve.at(x))))).y() - point.y())
-
-    def _place_dragged(self) -> None:
-        for line, item in self.lines.items():
-            if self.dragged and line.key == self.dragged.key:
-                item.setValue(self._dragged_to)

@@ -16,11 +16,11 @@ from PySide6.QtWidgets import (
 
 from pcnn_desktop.analysis.charts import Chart, Line
 from pcnn_desktop.analysis.run_charts import Bayes, position
-from pcnn_desktop.gui.dynamics.chart_card import ChartCard
+from pcnn_desktop.gui.dynamics.chart_card import ChartCard, caveat_of
+from pcnn_desktop.gui.dynamics.options import Options
 from pcnn_desktop.gui.dynamics.player import Player
 from pcnn_desktop.gui.dynamics.plots import Plots
 from pcnn_desktop.gui.dynamics.transport import Transport
-from pcnn_desktop.gui.forms import Choice
 from pcnn_desktop.gui.runner import Outcome
 from pcnn_desktop.gui.shell import Shell
 from pcnn_desktop.gui.widgets import column, describe, row
@@ -78,7 +78,7 @@ class DynamicsPanel(QWidget):
         self._plots.watch(False)
 
     def _choice_controls(self) -> list[QWidget]:
-        self.page = describe(Choice(), "Channel of the densities", "Choose what the first plot shows")
+        self.page = describe(Options(), "Channel of the densities", "Choose what the first plot shows")
         self.page.activated.connect(self._plots.turn_to)
         self.overrides = describe(
             QToolButton(autoRaise=True), "Overrides", "Type a line's value, or reset them"
@@ -129,7 +129,7 @@ class DynamicsPanel(QWidget):
 
     def _show_outcome(self, outcome: Outcome) -> None:
         plots, session = self._plots, self._session
-        caveat = "outdated" if session.runner.outdated else "preview" * (outcome.stride > 1)
+        caveat = caveat_of(session)
         if self._is_new(self.choice, (outcome, plots.page, plots.overrides(), session.result_classes)):
             self.choice.show_chart(plots.choice_chart(outcome))
         if self._is_new(self.waves, outcome):
@@ -144,10 +144,7 @@ class DynamicsPanel(QWidget):
     def _show_controls(self, outcome: Outcome | None) -> None:
         plots, presenting = self._plots, self._session.display.presenting
         names = [name for name, _ in plots.pages(outcome)] if outcome else []
-        if names != [self.page.itemText(index) for index in range(self.page.count())]:
-            self.page.clear()
-            self.page.addItems(names)
-        self.page.setCurrentIndex(min(plots.page, len(names) - 1))
+        self.page.offer(dict(enumerate(names)), plots.page)
         self.page.setVisible(len(names) > 1)
         moved = len(plots.overrides())
         self.overrides.setText(f"{moved} set by you " if moved else "Set ")

@@ -1,6 +1,7 @@
 """What the three plots show, apart from how they are drawn."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from weakref import WeakKeyDictionary
 
@@ -10,6 +11,7 @@ from pcnn_desktop.analysis.charts import Chart
 from pcnn_desktop.analysis.run_charts import Bayes, criterion_chart, density_chart, energy_chart, wave_chart
 from pcnn_desktop.core.progress import Progress
 from pcnn_desktop.core.threads import one_core
+from pcnn_desktop.engine.report import Densities
 from pcnn_desktop.engine.run import Energy, Run
 from pcnn_desktop.gui.runner import Outcome
 from pcnn_desktop.gui.session import Session
@@ -45,10 +47,11 @@ class Plots(QObject):
         classes, criterion = self.session.result_classes, report.criterion
         pages: list[tuple[str, Callable[[], Chart]]] = []
         if criterion:
-            pages.append(("Criterion", lambda: criterion_chart(criterion, overridden)))
+            criterion = replace(criterion, chosen=int(overridden.get(criterion.key, criterion.chosen)))
+            pages.append(("Criterion", partial(criterion_chart, criterion, overridden)))
         for each in report.densities:
             name = each.axis if each.channel is None else image.channel_name(each.channel)
-            pages.append((name, partial(density_chart, each, classes, overridden)))
+            pages.append((name, partial(density_chart, self._as_set(each), classes, overridden)))
         return pages
 
     def choice_chart(self, outcome: Outcome) -> Chart:
@@ -56,7 +59,7 @@ class Plots(QObject):
         pages = self.pages(outcome)
         if not pages:
             return Chart("Class densities", "This method fits no classes, so it has no densities to show.")
-        return pages[min(self.page, len(pages) - 1)][1]()
+        return pages[self.page if self.page < len(pages) else 0][1]()
 
     def wave_chart(self, outcome: Outcome) -> Chart:
         """The second plot."""
@@ -86,13 +89,17 @@ class Plots(QObject):
         self.bayesian, self.bayes = bayesian, bayes or self.bayes
         self.changed.emit()
 
-    def overrides(self) -> list[str]:
+    def overrides(self) -> dict[str, float]:
         """The settings by which the user has moved lines of the first plot."""
         outcome = self.session.outcome
         if outcome is None or not (given := self.session.project.settings.get(outcome.result.recipe.method)):
-            return []
+            return {}
         method, criterion = catalogue.find(outcome.result.recipe.method), outcome.run.report.criterion
-        return [key for key in given if method.is_override(key) or (criterion and key == criterion.key)]
+        return {
+            key: given[key]
+            for key in given
+            if method.is_override(key) or (criterion and key == criterion.key)
+        }
 
     def override(self, key: str, value: float | None, gesture: object = None) -> None:
         """Move a line, or with None give it back to the method."""
@@ -105,6 +112,12 @@ class Plots(QObject):
     def reset_overrides(self) -> None:
         """Give every line back to the method."""
         self._edit("Reset overrides", dict.fromkeys(self.overrides()))
+
+    def _as_set(self, densities: Densities) -> Densities:
+        """With each line where the user has put it, which a run that is still going does not yet show."""
+        given = self.overrides()
+        markers = (replace(each, value=given.get(each.key or "", each.value)) for each in densities.markers)
+        return replace(densities, markers=tuple(markers))
 
     def _edit(self, title: str, changes: dict[str, float | None], gesture: object = None) -> None:
         project, outcome = self.session.project, self.session.outcome

@@ -1,0 +1,149 @@
+"""The contents of the Compare dock."""
+
+import math
+from dataclasses import dataclass
+
+from PySide6.QtGui import QShowEvent
+
+from pcnn_desktop.analysis.scores import Confusion
+from pcnn_desktop.core.progress import Progress
+from pcnn_desktop.core.table import Cell, Table
+from pcnn_desktop.gui.debugger.inquiry import Inquiry
+from pcnn_desktop.gui.debugger.parts import Scrolled, SnugTable, control, group
+from pcnn_desktop.gui.debugger.pinning import PinnedRun, describe_run
+from pcnn_desktop.gui.debugger.truth import renumber_truth
+from pcnn_desktop.gui.runner import Outcome
+from pcnn_desktop.gui.shell import Shell
+from pcnn_desktop.gui.widgets import STRETCH, Notice, TableView, button, column, row, text_label
+from pcnn_desktop.workflow.project import Sheet
+from pcnn_desktop.workflow.truth import SCORES, confusion_table, misnumbered, score, share_that_differs
+
+SCORES_TIP = (
+    "Mean IoU: the overlap of each class with its truth, over their union, averaged over the classes.\n"
+    "Accuracy: the share of pixels that are right.\n"
+    "Mean class accuracy: the share of each class that is right, averaged over the classes.\n"
+    "Sampled pixels count. Ignored pixels, and those whose truth is 0, do not."
+)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The scores of the present and the pinned run, and the share of the pixels in which they differ."""
+
+    scores: dict[str, Confusion]
+    differing: float | None
+    matched: bool
+    misnumbered: bool
+
+
+def compare(question: tuple[Sheet, Outcome, Outcome | None], progress: Progress) -> Comparison:
+    """Score an outcome, and a pinned one if there is one, against a sheet's truth and each other."""
+    sheet, now, pinned = question
+    runs = {"Now": now} | ({"Pinned": pinned} if pinned else {})
+    differing = share_that_differs(now.result, pinned.result) if pinned else None
+    if sheet.truth is None:
+        return Comparison({}, differing, False, False)
+    scores = {name: score(each.result, sheet.truth[now.request.plane]) for name, each in runs.items()}
+    sampled = bool(now.result.recipe.classes)
+    return Comparison(scores, differing, not sampled, sampled and bool(misnumbered(sheet.truth, sheet)))
+
+
+class ComparePanel(Scrolled):
+    """Scores are worked out only while the dock is seen."""
+
+    def __init__(self, shell: Shell, pinned: PinnedRun) -> None:
+        super().__init__()
+        self._session, self._pinned, commands = shell.session, pinned, shell.commands
+        self.comparison = Inquiry(shell.session, compare)
+        self.remark = text_label(muted=True)
+        self.scores = SnugTable("Scores", SCORES_TIP, fitted=("Score",))
+        self.matrix = TableView(
+            "Confusion matrix", "Each row is a true class: its IoU, then the percentage that got each label"
+        )
+        warning = Notice()
+        warning.say("The truth numbers its classes differently from your samples.")
+        renumber = button(
+            "Renumber the truth", "Number it as the samples are", lambda: renumber_truth(shell.session)
+        )
+        self.mismatch = group(column(warning, renumber))
+        self.scored = group(
+            column(self.mismatch, self.scores, text_label("Labelled as, %", muted=True), self.matrix)
+        )
+        self.difference = text_label(muted=True)
+        self.fill(
+            column(
+                text_label("Against the truth", bold=True),
+                row(
+                    control(commands["load-truth"], "Load truth…"),
+                    control(commands["show-errors"], "Error map"),
+                ),
+                self.remark,
+                self.scored,
+                text_label("Against another run", bold=True),
+                row(control(commands["pin-run"], "Pin this run"), control(commands["unpin-run"], "Unpin")),
+                control(commands["show-difference"], "Show the difference"),
+                self.difference,
+                row(control(commands["try-all"], "Try all…"), control(commands["sweep"], "Sweep…")),
+                text_label("Against an idea of your own", bold=True),
+                row(
+                    control(commands["load-plugin"], "Load plug-in…"),
+                    control(commands["reload-plugins"], "Reload"),
+                ),
+                STRETCH,
+                margin=8,
+                spacing=8,
+            )
+        )
+        for signal in (shell.session.result_changed, shell.session.project_changed, pinned.changed):
+            signal.connect(self._ask)
+        self.comparison.changed.connect(self._show)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._ask()
+
+    def _ask(self) -> None:
+        sheet, current = self._session.sheet, self._session.runner.current
+        if sheet is None or self._session.outcome is None or not self.isVisible():
+            self.comparison.ask(None)
+        elif current:
+            self.comparison.ask((sheet, current, self._pinned.outcome))
+        self._show()
+
+    def _show(self) -> None:
+        session, found, pinned = self._session, self.comparison.answer, self._pinned.outcome
+        scored = found.scores.get("Now") if found else None
+        self.scored.setVisible(bool(scored and scored.classes))
+        self.scored.setEnabled(session.runner.current is not None)
+        self.remark.setText(self._remark(found, scored))
+        self.remark.setVisible(bool(self.remark.text()))
+        self.difference.setVisible(pinned is not None)
+        if pinned:
+            known = found and found.differing is not None
+            differing = f" {found.differing:.2%} of the pixels differ." if found and known else ""
+            self.difference.setText(f"Pinned: {describe_run(pinned)}.{differing}")
+        if found and scored:
+            self.mismatch.setVisible(found.misnumbered)
+            rows = [
+                [name, *(_cell(measure(each)) for each in found.scores.values())]
+                for name, measure in SCORES.items()
+            ]
+            self.scores.show_table(Table(("Score", *found.scores), rows))
+            self.matrix.show_table(confusion_table(scored, session.project.classes))
+            self.matrix.fit_rows(8)
+
+    def _remark(self, found: Comparison | None, scored: Confusion | None) -> str:
+        sheet = self._session.sheet
+        if sheet is None or sheet.truth is None:
+            return "Load an image of the right answer to see the errors and the scores."
+        if found is None or scored is None:
+            return "The scores appear after a run."
+        if not scored.classes:
+            return "The truth labels no pixel of this plane."
+        return (
+            "This method takes no samples, so each of its labels counts as the class that it fits best."
+            * found.matched
+        )
+
+
+def _cell(value: float) -> Cell:
+    return None if math.isnan(value) else f"{value:.4f}"

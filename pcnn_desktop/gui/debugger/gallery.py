@@ -1,0 +1,140 @@
+"""Thumbnails of trials, which fill in as they finish."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from PySide6.QtCore import QPoint, QRect, QSize, Qt, Signal
+from PySide6.QtGui import QHideEvent, QIcon, QImage, QPainter, QPixmap
+from PySide6.QtWidgets import QListWidget, QListWidgetItem, QProgressBar, QWidget
+
+from pcnn_desktop.core.progress import Progress
+from pcnn_desktop.gui.session import Session
+from pcnn_desktop.gui.widgets import button, column, describe, row, text_label, tooltip
+from pcnn_desktop.workflow.trials import Bench, Candidate, Trial
+from pcnn_desktop.workflow.truth import SCORES
+
+THUMBNAIL = QSize(164, 124)
+MANY_REGIONS = "* Each region counts as the class that it overlaps most, which flatters the score."
+
+
+class Gallery(QWidget):
+    """A click on a thumbnail adopts its candidate, as one edit that can be undone."""
+
+    changed = Signal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session, self._lane = session, session.lane()
+        self.trials: list[Trial] = []
+        self.list = describe(QListWidget(), "Results", "Click a result, or press Enter on it, to adopt it")
+        self.list.setViewMode(QListWidget.ViewMode.IconMode)
+        self.list.setMovement(QListWidget.Movement.Static)
+        self.list.setResizeMode(QListWidget.ResizeMode.Adjust)
+        self.list.setVerticalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)
+        self.list.setIconSize(THUMBNAIL)
+        self.list.setSpacing(4)
+        self.list.itemClicked.connect(self._chosen)
+        self.list.itemActivated.connect(self._chosen)
+        self.status = text_label(muted=True)
+        self.bar = describe(QProgressBar(textVisible=False, maximumWidth=160), "Progress", "How much is done")
+        self.stop = button("Stop", "Try no more", self._lane.cancel)
+        self._lane.progressed.connect(self._progressed)
+        self._lane.busy_changed.connect(self._show_state)
+        below = row(self.status, self.bar, self.stop)
+        below.setStretch(0, 1)
+        self.setLayout(column(self.list, below))
+        self._show_state()
+
+    def start(self, candidates: Callable[[Bench], Sequence[Candidate]]) -> None:
+        """Try candidates on the plane on screen, in place of the earlier ones."""
+        session = self._session
+        assert session.sheet
+        bench = Bench(session.project, session.sheet, session.plane, session.model_only)
+
+        def work(progress: Progress) -> Iterator[Trial]:
+            yield from bench.trials(candidates(bench), progress)
+
+        self.trials = []
+        self.list.clear()
+        self.bar.setValue(0)
+        self._lane.submit(work, self._add)
+        self.changed.emit()
+
+    def adopt(self, trial: Trial) -> None:
+        """Give the project a trial's method and value."""
+        project = self._session.project
+        adopted = trial.candidate.adopted_in(project)
+        self.list.setCurrentRow(self.trials.index(trial))
+        if not trial.problem and (adopted.method, adopted.settings) != (project.method, project.settings):
+            self._session.edit(f"Adopt {trial.candidate.title}", adopted)
+            if not self._session.live:
+                self._session.run()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        if not event.spontaneous():
+            self._lane.cancel()
+
+    def _chosen(self, item: QListWidgetItem) -> None:
+        self.adopt(self.trials[self.list.row(item)])
+
+    def _add(self, trial: Trial) -> None:
+        self.trials.append(trial)
+        item = QListWidgetItem(self._icon(trial), f"{trial.candidate.title}\n{_caption(trial)}", self.list)
+        item.setSizeHint(THUMBNAIL + QSize(10, 2 * self.fontMetrics().height() + 12))
+        item.setToolTip(tooltip(f"{trial.candidate.title}\n{_details(trial)}"))
+        fair = {each: each.scored.mean_iou() for each in self.trials if each.scored and not each.regions}
+        for index, each in enumerate(self.trials):
+            font = self.font()
+            font.setBold(each in fair and fair[each] == max(fair.values()))
+            self.list.item(index).setFont(font)
+        self.changed.emit()
+
+    def _icon(self, trial: Trial) -> QIcon:
+        pixmap = QPixmap(THUMBNAIL * 2)
+        pixmap.fill(Qt.GlobalColor.transparent)
+        with QPainter(pixmap) as painter:
+            if trial.thumbnail is None:
+                font = self.font()
+                font.setPixelSize(22)
+                painter.setFont(font)
+                painter.setPen(self.palette().placeholderText().color())
+                painter.drawText(
+                    pixmap.rect(), Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, trial.problem
+                )
+            else:
+                height, width = trial.thumbnail.shape[:2]
+                image = QImage(trial.thumbnail.data, width, height, QImage.Format.Format_RGBX8888)
+                box = QRect(QPoint(), image.size().scaled(pixmap.size(), Qt.AspectRatioMode.KeepAspectRatio))
+                box.moveCenter(pixmap.rect().center())
+                painter.drawImage(box, image)
+        icon = QIcon(pixmap)
+        icon.addPixmap(pixmap, QIcon.Mode.Selected)
+        return icon
+
+    def _progressed(self, fraction: float, stage: str) -> None:
+        self.bar.setValue(round(100 * fraction))
+
+    def _show_state(self) -> None:
+        for part in (self.bar, self.stop):
+            part.setVisible(self._lane.busy)
+        scored = any(each.scored for each in self.trials)
+        advice = "The best mean IoU is in bold." if scored else "Load a truth image to score them."
+        footnote = MANY_REGIONS * any(each.regions for each in self.trials)
+        self.status.setText(f"Click a result to adopt it. {advice * (not self._lane.busy)} {footnote}")
+
+
+def _time(trial: Trial) -> str:
+    return f"{trial.seconds * 1000:.0f} ms" if trial.seconds < 1 else f"{trial.seconds:.1f} s"
+
+
+def _caption(trial: Trial) -> str:
+    if trial.problem:
+        return "no result"
+    if trial.scored is None:
+        return _time(trial)
+    return f"IoU {trial.scored.mean_iou():.3f}{'*' * bool(trial.regions)}, {_time(trial)}"
+
+
+def _details(trial: Trial) -> str:
+    scores = [f"{name}: {measure(trial.scored):.4f}" for name, measure in SCORES.items() if trial.scored]
+    regions = [f"{trial.regions} regions. {MANY_REGIONS[2:]}"] * bool(trial.regions)
+    return trial.problem or "\n".join([*scores, f"Time: {_time(trial)}", *regions])

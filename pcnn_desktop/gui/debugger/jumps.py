@@ -1,0 +1,52 @@
+"""Moving the cursor to the wave at which something fires."""
+
+from pcnn_desktop.analysis.firing import first_entry
+from pcnn_desktop.analysis.run_charts import moment
+from pcnn_desktop.core.errors import InputError
+from pcnn_desktop.core.view import View
+from pcnn_desktop.gui.actions import Command
+from pcnn_desktop.gui.canvas import Canvas
+from pcnn_desktop.gui.shell import Shell
+
+
+def install(shell: Shell, canvas: Canvas) -> None:
+    """Add the two jumps."""
+    session = shell.session
+    lane = session.lane()
+
+    def jump(view: View, subject: str) -> None:
+        outcome = session.outcome
+        if outcome is None or outcome.stride > 1:
+            session.fail(InputError("The run is not finished. Jump again when it is."))
+            return
+
+        def land(frame: int | None) -> None:
+            if frame is None:
+                session.told.emit(f"{subject} never fires.")
+            elif session.outcome is outcome:
+                session.seek(frame)
+                session.told.emit(f"{subject} first fires in {moment(outcome.run, frame)}.")
+
+        lane.submit(lambda progress: first_entry(outcome.run, view), land)
+
+    def ask_pixel() -> None:
+        canvas.ask_point(
+            "Click the pixel to jump to",
+            lambda row, column: jump(View(row, column, row + 1, column + 1), "This pixel"),
+        )
+
+    def ask_region() -> None:
+        canvas.ask_box("Drag a box around the region", lambda view: jump(view, "This region"))
+
+    shell.commands.add(
+        Command(
+            "jump-to-pixel", "Jump to a pixel's pulse", "Debug", 100,
+            "Click a pixel to go to the wave at which it fires", ask_pixel, ("J",),
+            enabled=lambda: session.outcome,
+        ),
+        Command(
+            "jump-to-region", "Jump to the front entering a region", "Debug", 101,
+            "Drag a box to go to the wave at which the front enters it", ask_region, ("Shift+J",),
+            enabled=lambda: session.outcome,
+        ),
+    )  # fmt: skip

@@ -1,0 +1,79 @@
+"""The probed neuron among its neighbours, each with its weight."""
+
+from PySide6.QtCore import QEvent, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QHelpEvent, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import QToolTip, QWidget
+
+from pcnn_desktop.engine.run import Neighbour, Probe
+from pcnn_desktop.gui import theme
+from pcnn_desktop.gui.widgets import describe, tooltip
+
+PULSING = "#ffc440"
+ABOUT = "The weight of each neighbour. Those in amber are pulsing, and add to L. Click one to probe it."
+
+
+class Neighbourhood(QWidget):
+    """A grid of cells. Where they are too small for numbers, a cell's shade and tooltip give its weight."""
+
+    chosen = Signal(int, int)
+
+    def __init__(self) -> None:
+        super().__init__()
+        describe(self, "Neighbours", ABOUT)
+        self.setFixedSize(114, 114)
+        self._probe: Probe | None = None
+        self._reach = 1
+
+    def show_probe(self, probe: Probe) -> None:
+        """Show a neuron's neighbours."""
+        offsets = (
+            max(abs(each.row - probe.row), abs(each.column - probe.column)) for each in probe.neighbours
+        )
+        self._probe, self._reach = probe, max(offsets, default=1)
+        self.update()
+
+    def cell(self, row: int, column: int) -> QRectF:
+        """Where a pixel of the image is in the grid."""
+        assert self._probe
+        side, reach = self.width() / (2 * self._reach + 1), self._reach
+        return QRectF(
+            (column - self._probe.column + reach) * side, (row - self._probe.row + reach) * side, side, side
+        )
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent) and (near := self._at(event.pos().x(), event.pos().y())):
+            state = "Its pulse reaches the neuron." if near.pulsing else "It sends no pulse in this wave."
+            text = f"x {near.column}, y {near.row}: weight {near.weight:.4g}\n{state} Click to probe it."
+            QToolTip.showText(event.globalPos(), tooltip(text), self)
+            return True
+        return super().event(event)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if near := self._at(event.position().x(), event.position().y()):
+            self.chosen.emit(near.row, near.column)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if self._probe is None:
+            return
+        probe, colours, font = self._probe, theme.colours(), self.font()
+        heaviest = max((abs(each.weight) for each in probe.neighbours), default=0) or 1
+        font.setPixelSize(12 if self._reach == 1 else 9)
+        with QPainter(self) as painter:
+            painter.setFont(font)
+            for near in probe.neighbours:
+                cell = self.cell(near.row, near.column).adjusted(0.5, 0.5, -0.5, -0.5)
+                fill, share = QColor(PULSING if near.pulsing else colours.muted), abs(near.weight) / heaviest
+                fill.setAlphaF(0.65 + 0.35 * share if near.pulsing else 0.1 + 0.25 * share)
+                painter.fillRect(cell, fill)
+                if self._reach <= 2:
+                    painter.setPen(QColor(theme.LIGHT.text if near.pulsing else colours.text))
+                    painter.drawText(cell, Qt.AlignmentFlag.AlignCenter, f"{round(near.weight, 2):g}")
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(QColor(colours.accent))
+            centre = self.cell(probe.row, probe.column)
+            painter.drawEllipse(centre.center(), centre.width() / 3, centre.width() / 3)
+
+    def _at(self, x: float, y: float) -> Neighbour | None:
+        around = self._probe.neighbours if self._probe else ()
+        return next((each for each in around if self.cell(each.row, each.column).contains(x, y)), None)

@@ -1,0 +1,82 @@
+"""Pieces that the Probe and Compare docks share."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QBoxLayout,
+    QCheckBox,
+    QFrame,
+    QHeaderView,
+    QPushButton,
+    QScrollArea,
+    QWidget,
+)
+
+from pcnn_desktop.core.table import Table
+from pcnn_desktop.gui.widgets import TableView
+
+MOST_ROWS = 4
+
+
+class Scrolled(QScrollArea):
+    """The contents of a dock, which scroll when the window is low."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            widgetResizable=True, frameShape=QFrame.Shape.NoFrame, focusPolicy=Qt.FocusPolicy.NoFocus
+        )
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setMinimumWidth(250)
+
+    def fill(self, layout: QBoxLayout) -> None:
+        """Give it its contents."""
+        self.setWidget(group(layout))
+
+
+class SnugTable(TableView):
+    """A few columns that share the width. Those in `fitted` take what their text needs."""
+
+    def __init__(self, name: str, tip: str, *, fitted: tuple[str, ...]) -> None:
+        super().__init__(name, tip)
+        self._fitted = fitted
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+
+    def show_table(self, table: Table) -> None:
+        """Show another table. New numbers in the same rows and columns only repaint it."""
+        before = self.cells.table
+        if (table.columns, len(table.rows)) == (before.columns, len(before.rows)):
+            self.cells.table = table
+            self.viewport().update()
+            return
+        super().show_table(table)
+        header, modes = self.horizontalHeader(), QHeaderView.ResizeMode
+        for index, name in enumerate(table.columns):
+            header.setSectionResizeMode(
+                index, modes.ResizeToContents if name in self._fitted else modes.Stretch
+            )
+        rows = min(len(table.rows), MOST_ROWS) * self.verticalHeader().defaultSectionSize()
+        self.setFixedHeight(header.sizeHint().height() + rows + 2 * self.frameWidth())
+
+
+def group(layout: QBoxLayout) -> QWidget:
+    """Widgets that are shown and hidden together."""
+    made = QWidget()
+    made.setLayout(layout)
+    return made
+
+
+def control(action: QAction, text: str) -> QAbstractButton:
+    """A push button for a command, or a check box if that is a switch."""
+    made = QCheckBox(text) if action.isCheckable() else QPushButton(text)
+    made.setAccessibleName(action.iconText())
+    made.setToolTip(action.toolTip())
+
+    def follow() -> None:
+        made.setEnabled(action.isEnabled())
+        made.setChecked(action.isChecked())
+
+    made.clicked.connect(action.trigger)
+    action.changed.connect(follow)
+    follow()
+    return made

@@ -1,0 +1,222 @@
+"""The contents of the Probe dock."""
+
+import math
+
+import numpy as np
+from PySide6.QtCore import QModelIndex, QSignalBlocker, Qt
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QSpinBox, QWidget
+
+from pcnn_desktop.analysis.run_charts import moment, position, probe_chart
+from pcnn_desktop.core.table import Cell, Table
+from pcnn_desktop.engine.run import Trace
+from pcnn_desktop.gui.debugger.fields import FieldChooser, layer_name
+from pcnn_desktop.gui.debugger.neighbourhood import Neighbourhood
+from pcnn_desktop.gui.debugger.parts import Scrolled, SnugTable, control, group
+from pcnn_desktop.gui.debugger.probing import Prober, Reading
+from pcnn_desktop.gui.dynamics.chart_card import ChartCard, caveat_of
+from pcnn_desktop.gui.shell import Shell
+from pcnn_desktop.gui.widgets import STRETCH, IconButton, button, column, describe, row, text_label
+
+HINT = "Take the probe and click a pixel to see why it fired. Shift-click to keep several."
+
+
+class ProbePanel(Scrolled):
+    """The neuron in focus: its sentence, its history, its numbers at the cursor, and its neighbours."""
+
+    def __init__(self, shell: Shell, prober: Prober) -> None:
+        super().__init__()
+        self._session, self._prober, commands = shell.session, prober, shell.commands
+        self._plotted: object = None
+        self.fields = FieldChooser(shell.session)
+        self.hint = text_label(HINT, muted=True)
+        self.pins = SnugTable(
+            "Probes", "Each pinned neuron. Click one to bring it into focus.", fitted=("x", "y", "Fires at")
+        )
+        self.pins.clicked.connect(self._focus_on)
+        self.pins.activated.connect(self._focus_on)
+        self.details = self._details()
+        self.raster = control(commands["spike-raster"], "Spike raster along a line…")
+        jumps = row(
+            text_label("Jump to", wrap=False),
+            control(commands["jump-to-pixel"], "a pixel"),
+            control(commands["jump-to-region"], "a region"),
+        )
+        self.tools = group(column(jumps, self.raster))
+        self.place = group(row(commands.button("tool-probe"), *self._place_controls(), spacing=3))
+        self.fill(
+            column(self.fields, self.place, self.hint, self.pins, self.details, self.tools, STRETCH, margin=8)
+        )
+        session = self._session
+        for signal in (
+            prober.readings.changed,
+            prober.chain.changed,
+            session.result_changed,
+            session.display_changed,
+        ):
+            signal.connect(self._refresh)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._refresh()
+
+    def _place_controls(self) -> list[QWidget]:
+        self.column = describe(QSpinBox(prefix="x ", keyboardTracking=False), "Column", "The probed column")
+        self.row = describe(QSpinBox(prefix="y ", keyboardTracking=False), "Row", "The probed row")
+        for box in (self.column, self.row):
+            box.valueChanged.connect(
+                lambda: self._prober.pin((self.row.value(), self.column.value()), keep=False)
+            )
+        self.unpin = IconButton("close", "Remove probe", "Take this probe off the image", self._prober.unpin)
+        return [self.column, self.row, self.unpin]
+
+    def _details(self) -> QWidget:
+        self.sentence = describe(text_label(), "Why it fired", "F × (1 + β × L) = U, compared with T")
+        self.sentence.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.history = ChartCard("The neuron through the run")
+        self.history.setFixedHeight(170)
+        self.history.view.pointed.connect(self._scrub)
+        self.when = text_label(bold=True)
+        self.values = SnugTable(
+            "Values", "The numbers that decided this wave. Click a layer to plot it.", fitted=()
+        )
+        self.values.clicked.connect(self._choose_layer)
+        self.neighbours = Neighbourhood()
+        self.neighbours.chosen.connect(lambda row, column: self._prober.pin((row, column), keep=False))
+        self.chain = describe(
+            text_label(), "Chain of capture", "Follow a leak along it, back to where it began"
+        )
+        self.to_pulse = button("Go to its pulse", "Go to the next wave at which it fires", self._go_to_pulse)
+        self.to_seed = button("Probe the seed", "Pin the neuron at which the chain begins", self._probe_seed)
+        beside = column(self.chain, STRETCH, self.to_pulse, self.to_seed, spacing=3)
+        return group(
+            column(self.sentence, self.history, self.when, self.values, row(self.neighbours, beside))
+        )
+
+    def _refresh(self) -> None:
+        session, focus = self._session, self._prober.focus
+        if not self.isVisible():
+            return
+        outcome, presenting = session.outcome, session.display.presenting
+        self._show_place()
+        self._show_pins(self._prober.readings.answer or [])
+        self.hint.setText(
+            HINT if outcome else "Run a method first. Then probe any pixel to see why it fired."
+        )
+        self.hint.setVisible(focus is None)
+        self.details.setVisible(focus is not None)
+        self.tools.setVisible(not presenting)
+        self.place.setVisible(not presenting)
+        self.raster.setVisible(bool(outcome and outcome.run.free_running))
+        self.history.set_caveat(caveat_of(session))
+        self.sentence.setEnabled(not caveat_of(session))
+        if focus and outcome and focus.run is outcome.run:
+            self._show_reading(focus)
+            self._show_chain(focus)
+
+    def _show_place(self) -> None:
+        sheet, pins = self._session.sheet, self._session.display.pins
+        self.unpin.setEnabled(bool(pins))
+        for axis, box in enumerate((self.row, self.column)):
+            with QSignalBlocker(box):
+                box.setMaximum(sheet.image.shape[axis] - 1 if sheet else 0)
+                if pins and box.value() != pins[-1][axis]:
+                    box.setValue(pins[-1][axis])
+
+    def _show_pins(self, readings: list[Reading]) -> None:
+        """In the order of their places, so that a row stays put when it comes into focus."""
+        self.pins.setVisible(len(readings) > 1)
+        if len(readings) > 1:
+            ordered = sorted(readings, key=lambda each: (each.probe.row, each.probe.column))
+            self.pins.show_table(
+                Table(("x", "y", "Fires at", "U", "T"), [self._summary(each) for each in ordered])
+            )
+            self.pins.selectRow(ordered.index(readings[-1]))
+
+    def _summary(self, reading: Reading) -> list[Cell]:
+        probe, timeline = reading.probe, reading.run.timeline
+        fires = (
+            f"step {timeline.step[probe.pulses[0]]}, wave {timeline.wave[probe.pulses[0]]}"
+            if probe.pulses
+            else "never"
+        )
+        trace = self._trace(reading)
+        return [probe.column, probe.row, fires, *(_values(reading, trace)[3:] if trace else (None, None))]
+
+    def _trace(self, reading: Reading) -> Trace | None:
+        """The layer chosen, or else the class that the neuron fires in, or the channel that holds it back."""
+        probe, run = reading.probe, reading.run
+        by_layer = {trace.layer: trace for trace in probe.traces}
+        if self._session.display.layer in by_layer:
+            return by_layer[self._session.display.layer]
+        if run.layers_are_classes:
+            return by_layer.get(int(run.labels[probe.row, probe.column]))
+
+        def margin(trace: Trace) -> float:
+            *_, activity, threshold = _values(reading, trace)
+            return math.inf if activity is None or threshold is None else activity - threshold
+
+        return min(probe.traces, key=margin, default=None)
+
+    def _show_reading(self, reading: Reading) -> None:
+        run, probe, trace = reading.run, reading.probe, self._trace(reading)
+        self.sentence.setText(probe.sentence.replace(": ", ":\n", 1).replace("; ", ";\n"))
+        for part in (self.history, self.when, self.values, self.neighbours):
+            part.setVisible(trace is not None)
+        if trace is None:
+            return
+        if (subject := (run, probe.row, probe.column, trace.layer)) != self._plotted:
+            self._plotted = subject
+            title = layer_name(self._session, trace.layer) if len(probe.traces) > 1 else "Neuron"
+            self.history.show_chart(probe_chart(run, probe, trace, title))
+        self.history.view.show_cursor(position(run, reading.frame))
+        self.when.setText(f"In {moment(run, reading.frame)}")
+        several = len(probe.traces) > 1
+        rows = [
+            [layer_name(self._session, each.layer)] * several + _values(reading, each)
+            for each in probe.traces
+        ]
+        self.values.show_table(Table(("Layer",) * several + ("S", "F", "L", "U", "T"), rows))
+        if several:
+            self.values.selectRow([each.layer for each in probe.traces].index(trace.layer))
+        self.neighbours.show_probe(probe)
+
+    def _show_chain(self, reading: Reading) -> None:
+        chain = self._prober.chain.answer
+        links = -1 if chain is None else len(chain) - 1
+        self.to_seed.setEnabled(links > 0)
+        self.to_pulse.setEnabled(bool(reading.probe.pulses))
+        if chain is not None and links > 0:
+            seed = f"the seed at x\xa0{chain[-1][1]}, y\xa0{chain[-1][0]}"
+            self.chain.setText(f"Captured through {links} link{'s' * (links > 1)} from {seed}.")
+        else:
+            self.chain.setText(
+                "It fired with no help from a neighbour." if links == 0 else "It has not fired."
+            )
+
+    def _focus_on(self, index: QModelIndex) -> None:
+        self._prober.pin(sorted(self._session.display.pins)[index.row()], keep=True)
+
+    def _choose_layer(self, index: QModelIndex) -> None:
+        if (focus := self._prober.focus) and len(focus.probe.traces) > 1:
+            self._session.show(layer=focus.probe.traces[index.row()].layer)
+
+    def _scrub(self, x: float) -> None:
+        if focus := self._prober.focus:
+            self._session.seek(round(x) - position(focus.run, 0))
+
+    def _go_to_pulse(self) -> None:
+        if (focus := self._prober.focus) and (pulses := focus.probe.pulses):
+            self._session.seek(next((frame for frame in pulses if frame > self._session.frame), pulses[0]))
+
+    def _probe_seed(self) -> None:
+        if (chain := self._prober.chain.answer) is not None:
+            row, column = chain[-1].tolist()
+            self._prober.pin((row, column), keep=True)
+            self._prober.canvas.centre_on(row + 0.5, column + 0.5)
+
+
+def _values(reading: Reading, trace: Trace) -> list[float | None]:
+    """S, F, L, U and T at a reading's frame, with None for one that does not apply."""
+    at = max(np.searchsorted(reading.probe.frames, reading.frame, "right") - 1, 0)
+    values = trace.stimulus, trace.feeding[at], trace.linking[at], trace.activity[at], trace.threshold[at]
+    return [None if math.isnan(value) else round(float(value), 3) for value in values]

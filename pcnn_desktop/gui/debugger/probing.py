@@ -1,0 +1,133 @@
+"""Keeps the probes of the pinned neurons up to date, and draws them on the canvas."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from PySide6.QtCore import QObject, QPointF, QRectF
+from PySide6.QtGui import QPainter, QPainterPath
+
+from pcnn_desktop.core.arrays import Array
+from pcnn_desktop.core.progress import Progress
+from pcnn_desktop.engine.run import Probe, Run
+from pcnn_desktop.gui.actions import Command
+from pcnn_desktop.gui.canvas import Canvas, Viewer
+from pcnn_desktop.gui.canvas.sketching import trace
+from pcnn_desktop.gui.debugger.inquiry import Inquiry
+from pcnn_desktop.gui.jobs import Policy
+from pcnn_desktop.gui.shell import Shell
+
+MOST_PINS = 8
+MOST_LINKS_DRAWN = 1500
+CHAIN_COLOUR = "#ff4fd2"
+
+Pin = tuple[int, int]
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """A neuron's probe, and the frame at which it was taken."""
+
+    run: Run
+    frame: int
+    probe: Probe
+
+
+def read(question: tuple[Run, tuple[Pin, ...], int | None], progress: Progress) -> list[Reading]:
+    """Probe some neurons at the cursor. In the finished result, each is seen as it first fired."""
+    run, pins, cursor = question
+    frames = [(int(run.arrival[pin]) or len(run.timeline)) - 1 if cursor is None else cursor for pin in pins]
+    return [Reading(run, frame, run.probe(*pin, frame)) for pin, frame in zip(pins, frames, strict=True)]
+
+
+def follow(question: tuple[Run, Pin, int], progress: Progress) -> Array:
+    """The chain of capture of a pulse, (links + 1, 2), from the neuron to its seed."""
+    run, pin, frame = question
+    return np.array(run.capture_chain(*pin, frame)).reshape(-1, 2)
+
+
+class Prober(QObject):
+    """`readings` follow `display.pins`, and `chain` is that of the pin in focus."""
+
+    def __init__(self, shell: Shell, canvas: Canvas) -> None:
+        super().__init__(shell)
+        self._shell, self._session, self.canvas = shell, shell.session, canvas
+        self.readings = Inquiry(shell.session, read, Policy.LATEST)
+        self.chain = Inquiry(shell.session, follow)
+        self.readings.changed.connect(self._ask_for_chain)
+        self.chain.changed.connect(canvas.update)
+        session = self._session
+        for signal in (session.display_changed, session.cursor_changed, session.result_changed):
+            signal.connect(self._ask)
+        canvas.probed.connect(self._clicked)
+        canvas.add_decoration(self._draw)
+        shell.commands.add(
+            Command(
+                "clear-pins", "Clear probes", "Debug", 20, "Take every probe off the image",
+                lambda: session.show(pins=()), enabled=lambda: session.display.pins,
+            )
+        )  # fmt: skip
+
+    @property
+    def focus(self) -> Reading | None:
+        """The reading of the pin in focus."""
+        return self.readings.answer[-1] if self.readings.answer else None
+
+    def pin(self, pin: Pin, *, keep: bool) -> None:
+        """Put a neuron in focus, beside the one that was there or in place of it."""
+        pins = self._session.display.pins
+        others = pins if keep or pin in pins else pins[:-1]
+        self._session.show(pins=(*(each for each in others if each != pin), pin)[-MOST_PINS:])
+
+    def unpin(self) -> None:
+        """Take away the pin in focus."""
+        self._session.show(pins=self._session.display.pins[:-1])
+
+    def _clicked(self, row: int, column: int, shift: bool) -> None:
+        self.pin((row, column), keep=shift)
+        self._shell.docks["Probe"].present()
+
+    def _ask(self) -> None:
+        outcome, pins = self._session.outcome, self._session.display.pins
+        if not (outcome and pins):
+            self.readings.ask(None)
+        elif outcome.stride == 1:  # A preview's neurons are not the image's.
+            self.readings.ask((outcome.run, pins, self._session.cursor))
+
+    def _ask_for_chain(self) -> None:
+        focus = self.focus
+        pulses = [frame for frame in focus.probe.pulses if frame <= focus.frame] if focus else []
+        self.chain.ask(
+            (focus.run, (focus.probe.row, focus.probe.column), pulses[-1]) if focus and pulses else None
+        )
+
+    def _draw(self, painter: QPainter, viewer: Viewer) -> None:
+        pins, chain = self._session.display.pins, self.chain.answer
+        if pins and chain is not None and len(chain) > 1 and tuple(chain[0]) == pins[-1]:
+            _draw_chain(painter, viewer, chain)
+        for row, column in pins:
+            side = max(viewer.scale, 9)
+            box, path = QRectF(0, 0, side, side), QPainterPath()
+            box.moveCenter(viewer.to_widget(row + 0.5, column + 0.5))
+            path.addRect(box)
+            if (row, column) == pins[-1]:
+                for step in (QPointF(1, 0), QPointF(-1, 0), QPointF(0, 1), QPointF(0, -1)):
+                    path.moveTo(box.center() + step * (side / 2))
+                    path.lineTo(box.center() + step * (side / 2 + 7))
+            trace(painter, path)
+
+
+def _draw_chain(painter: QPainter, viewer: Viewer, chain: Array) -> None:
+    """A line through the links that are on screen, and a ring at the seed."""
+    view = viewer.view
+    near = ((chain >= (view.top - 8, view.left - 8)) & (chain < (view.bottom + 8, view.right + 8))).all(
+        axis=1
+    )
+    shown = np.flatnonzero(near)
+    stride = len(shown) // MOST_LINKS_DRAWN + 1
+    shown, path = shown[::stride], QPainterPath()
+    joined = np.diff(shown, prepend=-stride - 1) == stride
+    for (row, column), goes_on in zip((chain[shown] + 0.5).tolist(), joined.tolist(), strict=True):
+        (path.lineTo if goes_on else path.moveTo)(viewer.to_widget(row, column))
+    radius = max(viewer.scale / 2, 5)
+    path.addEllipse(viewer.to_widget(*(chain[-1] + 0.5).tolist()), radius, radius)
+    trace(painter, path, CHAIN_COLOUR, 2)

@@ -1,0 +1,81 @@
+"""A sheet's truth image: bringing it in, and scoring results against it."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from pcnn_desktop.analysis.matching import as_samples, as_truth
+from pcnn_desktop.analysis.scores import Confusion, confusion
+from pcnn_desktop.core.arrays import Bytes
+from pcnn_desktop.core.classes import PixelClass, default_class
+from pcnn_desktop.core.errors import InputError
+from pcnn_desktop.core.table import Cell, Table
+from pcnn_desktop.workflow.project import Project, Sheet
+from pcnn_desktop.workflow.result import Result
+
+SCORES = {
+    "Mean IoU": Confusion.mean_iou,
+    "Accuracy": lambda scored: scored.accuracy,
+    "Mean class accuracy": Confusion.mean_class_accuracy,
+}
+
+
+def read_truth_of(path: Path, project: Project, sheet: Sheet) -> Bytes:
+    """A sheet's truth, (planes, height, width), from a label image, a mask or a colour-coded picture."""
+    from pcnn_desktop.files.labels import read_truth
+
+    truth = read_truth(path, sheet.image, project.classes).labels
+    if truth.dtype != np.uint8:
+        raise InputError(f"{path.name} has numbers past 255. Choose a truth with one number for each class.")
+    if not truth.any():
+        raise InputError(f"{path.name} is 0 everywhere, which is not scored. Choose another truth image.")
+    return truth
+
+
+def misnumbered(truth: Bytes, sheet: Sheet) -> dict[int, int]:
+    """The class that the samples give to each of the truth's numbers, where that is another number."""
+    planes = sorted({mark.plane for mark in sheet.marks})
+    return as_samples(truth[planes], np.stack([sheet.samples(each) for each in planes])) if planes else {}
+
+
+def renumbered(truth: Bytes, moves: Mapping[int, int]) -> Bytes:
+    """The truth with some of its numbers changed."""
+    return np.array([moves.get(number, number) for number in range(256)], np.uint8)[truth] if moves else truth
+
+
+def score(result: Result, truth: Bytes) -> Confusion:
+    """One plane's result against its truth, over the pixels that are not ignored.
+
+    A method with no samples cannot know the truth's numbers, so its labels are matched to them first.
+    """
+    labels, valid = result.planes[0], result.image.valid
+    if not result.recipe.classes:
+        labels = as_truth(labels, truth)[labels]
+    return confusion(labels, truth, None if valid is None else valid[0])
+
+
+def confusion_table(scored: Confusion, classes: Sequence[PixelClass]) -> Table:
+    """A row for each true class: its IoU, then the percentage of it that was given each label."""
+    names = {0: "None"} | {each.number: each.name for each in classes}
+    labels = sorted({*scored.classes, *scored.labels}, key=lambda number: number or 256)
+
+    def name(number: int) -> str:
+        return names.get(number) or default_class(number).name
+
+    def cells(number: int) -> list[Cell]:
+        shares = 100 * scored.counts[number, labels] / scored.counts[number].sum()
+        return [name(number), round(scored.iou(number), 3), *np.round(shares, 1).tolist()]
+
+    return Table(("Truth", "IoU", *map(name, labels)), [cells(number) for number in scored.classes])
+
+
+def share_that_differs(first: Result, second: Result) -> float:
+    """The share of a plane that two results label differently, once labels of their own are matched."""
+    from pcnn_desktop.workflow.picture.errors import common_numbers
+
+    ours, theirs = first.planes[0], second.planes[0]
+    if not (first.recipe.classes and second.recipe.classes):
+        lookups = common_numbers(ours, theirs)
+        ours, theirs = lookups[0].astype(np.uint16)[ours], lookups[1].astype(np.uint16)[theirs]
+    return np.count_nonzero(ours != theirs) / ours.size
