@@ -149,7 +149,7 @@ def as_image(source: Image | ArrayLike, name: str = "The image") -> Image:
     stored = {"?": np.uint8, "e": np.float32, "g": np.float64}.get(pixels.dtype.char)
     pixels = np.ascontiguousarray(pixels, stored or pixels.dtype.newbyteorder("="))
     valid = finite_pixels(pixels)
-    if np.ma.is_masked(source):
+    if isinstance(source, np.ma.MaskedArray) and np.ma.is_masked(source):
         unmasked = ~np.ma.getmaskarray(source).reshape(pixels.shape).any(axis=-1)
         valid = np.asarray(unmasked if valid is None else valid & unmasked)
     return Image(pixels, name, valid, rgb=channels == 3)

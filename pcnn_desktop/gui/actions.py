@@ -68,7 +68,8 @@ class Commands(QObject):
 
     def button(self, name: str, *, text: bool = False) -> QToolButton:
         """A flat button for a command: its icon, or its text too."""
-        made = QToolButton(autoRaise=True, focusPolicy=Qt.FocusPolicy.TabFocus)
+        made = QToolButton(autoRaise=True)
+        made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         made.setDefaultAction(self._actions[name])
         made.setAccessibleName(self._actions[name].iconText())
         if text:

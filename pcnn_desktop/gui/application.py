@@ -36,7 +36,9 @@ def run(files: Sequence[Path], *, check: bool = False) -> int:
 
 def start() -> QApplication:
     """Make the application object, ready for its first window."""
-    application = QApplication(sys.argv[:1], applicationName=NAME, organizationName=NAME)
+    application = QApplication(sys.argv[:1])
+    application.setApplicationName(NAME)
+    application.setOrganizationName(NAME)
     application.setStyle("Fusion")
     application.setWindowIcon(theme.icon("app"))
 
@@ -50,7 +52,9 @@ def start() -> QApplication:
     sys.setswitchinterval(0.001)
     # A collection that started on a worker could destroy widgets there, so only this thread collects.
     gc.disable()
-    QTimer(application, interval=500, timeout=_collect).start()  # type: ignore[call-overload]
+    collector = QTimer(application, interval=500)
+    collector.timeout.connect(_collect)
+    collector.start()
     return application
 
 

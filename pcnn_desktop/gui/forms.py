@@ -17,7 +17,8 @@ class Slider(QSlider):
     """A slider that lets the wheel scroll the dock past it, unless it has the focus."""
 
     def __init__(self) -> None:
-        super().__init__(Qt.Orientation.Horizontal, focusPolicy=Qt.FocusPolicy.StrongFocus)
+        super().__init__(Qt.Orientation.Horizontal)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         if self.hasFocus():
@@ -30,7 +31,8 @@ class Choice(QComboBox):
     """A list that lets the wheel scroll the dock past it, and that can be narrower than its items."""
 
     def __init__(self) -> None:
-        super().__init__(focusPolicy=Qt.FocusPolicy.StrongFocus, minimumContentsLength=8, maxVisibleItems=30)
+        super().__init__(minimumContentsLength=8, maxVisibleItems=30)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
@@ -158,7 +160,9 @@ class ParameterForm(QWidget):
         if advanced := [each for each in self.controls.values() if each.parameter.advanced]:
             self._folded = QWidget(visible=False)
             self._folded.setLayout(column(*advanced))
-            self.unfold = QToolButton(text="Advanced", checkable=True, autoRaise=True)
+            self.unfold = QToolButton(autoRaise=True)
+            self.unfold.setText("Advanced")
+            self.unfold.setCheckable(True)
             self.unfold.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
             self.unfold.setArrowType(Qt.ArrowType.RightArrow)
             self.unfold.toggled.connect(self._fold)

@@ -43,7 +43,8 @@ def _show_keys(shell: Shell) -> None:
     ]
     table = TableView("Mouse and keys", "Every gesture and key")
     table.show_table(Table(("Input", "Command", "What it does"), [*GESTURES, *keyed]))
-    dialog = QDialog(shell, windowTitle="Mouse and keys")  # type: ignore[call-arg]
+    dialog = QDialog(shell)
+    dialog.setWindowTitle("Mouse and keys")
     buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
     buttons.rejected.connect(dialog.reject)
     dialog.finished.connect(dialog.deleteLater)

@@ -30,7 +30,8 @@ class Dock(QDockWidget):
     """A dock that builds its contents when it is first seen, so that the window opens sooner."""
 
     def __init__(self, title: str, build: Callable[[], QWidget]) -> None:
-        super().__init__(title, objectName=title)
+        super().__init__(title)
+        self.setObjectName(title)
         self._build = build
         self.setFeatures(self.features() & ~QDockWidget.DockWidgetFeature.DockWidgetFloatable)
         self.visibilityChanged.connect(self._seen)
@@ -72,7 +73,8 @@ class Shell(QMainWindow):
         """Each may keep the window open by returning False."""
         self.openers: dict[str, Callable[[Path], object]] = {}
         """What opens a file that is not an image, by its suffix."""
-        self.toolbar = QToolBar("Tools", objectName="Tools", movable=False, iconSize=QSize(20, 20))
+        self.toolbar = QToolBar("Tools", movable=False, iconSize=QSize(20, 20))
+        self.toolbar.setObjectName("Tools")
         self.toolbar.toggleViewAction().setVisible(False)
         self.addToolBar(self.toolbar)
         self.stage = row(spacing=2)

@@ -49,14 +49,8 @@ class StartScreen(QWidget):
             target,
             column(text_label("Examples, already sampled", bold=True), row(*map(self._example, examples()))),
             row(
-                *[
-                    self._command(n, t)
-                    for n, t in (
-                        ("tour", "Take the five-minute tour"),
-                        ("scene-generator", "Generate a scene…"),
-                    )
-                    if n in shell.commands.records
-                ],
+                self._command("tour", "Take the five-minute tour"),
+                self._command("scene-generator", "Generate a scene…"),
                 STRETCH,
             ),
             self._recent(),
@@ -72,7 +66,9 @@ class StartScreen(QWidget):
 
     def _example(self, key: str) -> QToolButton:
         entry = examples()[key]
-        card = QToolButton(text=entry["title"], autoRaise=True, iconSize=THUMBNAIL)
+        card = QToolButton(autoRaise=True)
+        card.setText(entry["title"])
+        card.setIconSize(THUMBNAIL)
         card.setIcon(QIcon(str(resource("examples", f"{key}-thumbnail.jpg"))))
         card.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
         card.setCursor(Qt.CursorShape.PointingHandCursor)

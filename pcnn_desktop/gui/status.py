@@ -74,7 +74,7 @@ class Advice(QWidget):
         self.line.setText(next_step(session))
         self.problem.setParent(self.parentWidget())
         self.problem.say("" if len(_sampled(session)) == 1 and not session.project.method else problem)
-        width = min(self.parentWidget().width() - 24, 640)
+        width = min(self.width() - 24, 640)
         self.problem.setGeometry(12, self.height() + 44, width, self.problem.heightForWidth(width))
         self.problem.raise_()
 

@@ -73,7 +73,7 @@ def apply(theme: str) -> None:
     # A gentler selection in lists, against which the classes' colours still show.
     palette.setColor(role.Highlight, QColor(chosen.selected))
     palette.setColor(role.HighlightedText, QColor(chosen.text))
-    QApplication.setPalette(palette, "QAbstractItemView")
+    QApplication.setPalette(palette, "QAbstractItemView")  # type: ignore[arg-type]
 
 
 def icon(name: str, colour: str | None = None) -> QIcon:

@@ -85,9 +85,9 @@ def _box(
 
 def scrolling(layout: QLayout) -> QScrollArea:
     """A layout that scrolls up and down when its dock is too short for it."""
-    area = QScrollArea(
-        widgetResizable=True, frameShape=QFrame.Shape.NoFrame, focusPolicy=Qt.FocusPolicy.NoFocus
-    )
+    area = QScrollArea(widgetResizable=True)
+    area.setFrameShape(QFrame.Shape.NoFrame)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
     contents = QWidget()
     contents.setLayout(layout)
@@ -184,7 +184,9 @@ class TableView(QTableView):
     """A compact, read-only view of a Table."""
 
     def __init__(self, name: str, tip: str) -> None:
-        super().__init__(showGrid=False, wordWrap=False, alternatingRowColors=True, tabKeyNavigation=False)
+        super().__init__(showGrid=False, wordWrap=False)
+        self.setAlternatingRowColors(True)
+        self.setTabKeyNavigation(False)
         self.cells = TableModel(self)
         self.setModel(self.cells)
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)

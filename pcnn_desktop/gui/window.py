@@ -60,8 +60,9 @@ class Window(Shell):
 
         self.banner = status.Warnings(self.session)
         self.pages = appearance.Pages(self, StartScreen(self))
-        self.setCentralWidget(QWidget())
-        self.centralWidget().setLayout(column(self.banner, self.pages, spacing=0))
+        centre = QWidget()
+        centre.setLayout(column(self.banner, self.pages, spacing=0))
+        self.setCentralWidget(centre)
         self.commands.refresh()
         self.retitle()
 

@@ -40,7 +40,8 @@ def picture_figure(
     columns, inches = math.ceil(len(frames) / rows), width / MM_PER_INCH
     aspect = min(max((view.bottom - view.top) / (view.right - view.left), 0.1), 4)
     longest = round(inches / columns * max(aspect, 1) * dpi)
-    grid, composer, pictures = Grid.over(view, longest, line=max(1, round(dpi / 150))), Composer(), []
+    grid, composer = Grid.over(view, longest, line=max(1, round(dpi / 150))), Composer()
+    pictures: list[Picture] = []
     for frame in frames:
         progress(len(pictures) / len(frames), "Drawing")
         pictures.append(composer.compose(replace(scene, frame=frame), grid))

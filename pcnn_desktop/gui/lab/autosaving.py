@@ -43,7 +43,11 @@ class Autosaver(QObject):
 
             return [(each, each.summary()) for each in Autosave.abandoned()]
 
-        self._lane.submit(find, lambda found: [self._offer(*each) for each in found])
+        def offer(found: list[tuple["Autosave", "Summary"]]) -> None:
+            for left, summary in found:
+                self._offer(left, summary)
+
+        self._lane.submit(find, offer)
 
     def _offer(self, left: "Autosave", summary: "Summary") -> None:
         what = summary.path.name if summary.path else ", ".join(summary.images[:3]) or "a project"

@@ -42,7 +42,7 @@ def install_commands(shell: Shell) -> None:
         shell.docks["Classes"].present()
         panel = shell.docks["Classes"].contents()
         assert isinstance(panel, ClassPanel)
-        panel.tree.editItem(panel.tree.currentItem(), NAME)
+        panel.tree.edit(panel.tree.currentIndex().siblingAtColumn(NAME))
 
     def recolour() -> None:
         if each := chosen():
@@ -131,7 +131,7 @@ class ClassPanel(QWidget):
         self._counted: object = None
         self._counting = session.lane()
         self.tree = ClassTree()
-        self.tree.currentItemChanged.connect(lambda item: item and session.show(label=item.data(NAME, LABEL)))
+        self.tree.currentItemChanged.connect(lambda item: session.show(label=item.data(NAME, LABEL)))
         self.tree.itemChanged.connect(self._renamed, Qt.ConnectionType.QueuedConnection)
         self.tree.itemDoubleClicked.connect(
             lambda item, at: shell.commands["recolour-class" if at == NUMBER else "rename-class"].trigger()

@@ -14,8 +14,6 @@ from pcnn_desktop.gui.widgets import STRETCH, column, describe, row, text_label,
 from pcnn_desktop.workflow.document import Place
 from pcnn_desktop.workflow.project import Sheet
 
-KEY = Qt.ItemDataRole.UserRole
-
 
 def install_commands(shell: Shell) -> None:
     """Add the commands that move between images and planes, and that change an image."""
@@ -131,7 +129,7 @@ class ImagePanel(QWidget):
         self.list.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.setMinimumHeight(44)
-        self.list.currentItemChanged.connect(lambda item: item and session.go_to(Place(item.data(KEY))))
+        self.list.currentRowChanged.connect(lambda index: session.go_to(Place(self._listed[index][0])))
         self.reading = text_label(muted=True)
         add = shell.commands.button("open", text=True)
         tools = row(
@@ -149,9 +147,8 @@ class ImagePanel(QWidget):
             if listed != self._listed:
                 self._listed = listed
                 self.list.clear()
-                for sheet, (key, text) in zip(sheets, listed, strict=True):
+                for sheet, (_, text) in zip(sheets, listed, strict=True):
                     item = QListWidgetItem(text, self.list)
-                    item.setData(KEY, key)
                     item.setToolTip(tooltip(str(sheet.image.path or sheet.image.name)))
             if shown:
                 self.list.setCurrentRow(sheets.index(shown))

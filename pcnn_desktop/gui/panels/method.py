@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from pcnn_desktop.core.parameters import Value
 from pcnn_desktop.core.progress import Progress
-from pcnn_desktop.core.table import Table
+from pcnn_desktop.core.table import Cell, Table
 from pcnn_desktop.gui.forms import Choice, ParameterForm
 from pcnn_desktop.gui.session import Session
 from pcnn_desktop.gui.widgets import (
@@ -136,16 +136,10 @@ class MethodPanel(QWidget):
             part.setVisible(bool(table.rows))
         self.derived.setEnabled(self._session.runner.current is not None)
         if "Class" in table.columns:
-            names, at = (
-                {each.number: each.name for each in self._session.result_classes},
-                table.columns.index("Class"),
-            )
-            table = replace(
-                table,
-                rows=[
-                    (*cells[:at], names.get(cells[at], cells[at]), *cells[at + 1 :]) for cells in table.rows
-                ],
-            )  # type: ignore[arg-type]
+            names: dict[Cell, Cell] = {each.number: each.name for each in self._session.result_classes}
+            at = table.columns.index("Class")
+            rows = [(*cells[:at], names.get(cells[at], cells[at]), *cells[at + 1 :]) for cells in table.rows]
+            table = replace(table, rows=rows)
         self.derived.show_table(table)
         self.derived.fit_rows(TABLE_ROWS)
 

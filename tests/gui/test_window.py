@@ -1,0 +1,93 @@
+from collections import Counter
+
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QAbstractItemView,
+    QAbstractSpinBox,
+    QComboBox,
+    QHeaderView,
+    QLineEdit,
+    QSlider,
+    QTabBar,
+    QWidget,
+)
+
+from pcnn_desktop.gui.status import CrashReport
+from pcnn_desktop.gui.window import Window
+from pcnn_desktop.workflow.document import Document
+
+CONTROLS = (QAbstractButton, QAbstractItemView, QAbstractSpinBox, QComboBox, QLineEdit, QSlider)
+
+
+def is_qts_own(widget):
+    """Whether Qt made it as a piece of something else."""
+    holders = (QComboBox, QAbstractSpinBox, QTabBar, QAbstractItemView, CrashReport)
+    if isinstance(widget, QHeaderView) or widget.objectName().startswith("qt_"):
+        return True
+    while widget := widget.parentWidget():
+        if isinstance(widget, holders):
+            return True
+    return False
+
+
+def test_every_control_is_described_and_within_reach_of_the_keyboard(segmented, settle):
+    for dock in segmented.docks.values():
+        dock.present()
+        settle(segmented)
+    controls = [
+        each
+        for each in segmented.findChildren(QWidget)
+        if isinstance(each, CONTROLS) and not is_qts_own(each)
+    ]
+    assert len(controls) > 60
+    assert [each for each in controls if not (each.toolTip() and each.accessibleName())] == []
+    assert [
+        each.accessibleName() for each in controls if not each.focusPolicy() & Qt.FocusPolicy.TabFocus
+    ] == []
+
+
+def test_no_key_has_two_meanings(window):
+    keys = Counter(
+        key
+        for name in window.commands.records
+        for key in {each.toString() for each in window.commands[name].shortcuts()}
+    )
+    assert [key for key, uses in keys.items() if uses > 1] == []
+
+
+def test_everything_fits_a_small_laptop(segmented, settle):
+    for dock in segmented.docks.values():
+        dock.present()
+    settle(segmented)
+    least = segmented.minimumSizeHint()
+    assert least.width() <= 1366 and least.height() <= 700
+
+
+def test_an_unexpected_error_gives_details_and_keeps_the_work(segmented, settle, qapp):
+    before = segmented.session.project
+    segmented.session.tasks.submit(lambda progress: 1 / 0)
+    settle(segmented)
+    report = segmented.findChild(CrashReport)
+    report.copy.click()
+    assert "ZeroDivisionError" in qapp.clipboard().text() and "Traceback" not in report.text()
+    assert segmented.session.project is before
+    segmented.crashes.clear()
+
+
+def test_the_layout_is_remembered(segmented, square):
+    segmented.commands["panel-images"].trigger()
+    segmented.close()
+    later = Window()
+    later.show()
+    assert later.docks["Classes"].isHidden()
+    later.session.open(Document(square))
+    assert later.docks["Images"].isHidden() and not later.docks["Classes"].isHidden()
+
+
+@pytest.mark.parametrize("theme", ["dark", "light"])
+def test_themes(segmented, qapp, theme):
+    segmented.commands[f"theme-{theme}"].trigger()
+    qapp.processEvents()
+    assert (segmented.palette().window().color().lightness() < 128) == (theme == "dark")
