@@ -11,7 +11,7 @@ from scipy import ndimage
 
 from pcnn_desktop.core.image import as_image
 from pcnn_desktop.core.view import View
-from pcnn_desktop.gui.canvas import Mirror
+from pcnn_desktop.gui.canvas import Mirror, pace
 from pcnn_desktop.gui.canvas.camera import Placement
 from pcnn_desktop.gui.canvas.contrast import ContrastPopup
 from pcnn_desktop.gui.canvas.overlays import ChannelPicker
@@ -368,6 +368,16 @@ def test_the_picture_follows_the_cursor(viewer):
     assert (viewer.shown()[front] > 200).all()
     viewer.session.seek(None)
     assert (viewer.shown()[front][:, 2] < 200).all()
+
+
+def test_late_pictures_are_coarser_until_the_view_rests(viewer):
+    canvas = viewer.canvas
+    canvas.pace.moved()
+    for _ in range(pace.PATIENCE):
+        canvas.pace.took(1)
+    canvas.zoom(1.1)
+    assert canvas.ordered.grid.scale == canvas.placement.grid.scale / 2
+    viewer.qtbot.waitUntil(lambda: canvas.picture.grid == canvas.placement.grid)
 
 
 def test_an_outdated_result_and_a_preview_look_so(viewer):

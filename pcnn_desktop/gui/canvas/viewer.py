@@ -1,5 +1,6 @@
 """A widget that shows a scene. Its pictures are made on a lane, for the pixels on screen alone."""
 
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -14,6 +15,7 @@ from pcnn_desktop.gui import theme
 from pcnn_desktop.gui.canvas import legends
 from pcnn_desktop.gui.canvas.camera import Camera
 from pcnn_desktop.gui.canvas.navigation import Navigator
+from pcnn_desktop.gui.canvas.pace import Pace
 from pcnn_desktop.gui.jobs import Policy
 from pcnn_desktop.gui.session import Session
 from pcnn_desktop.workflow.picture.compose import Composer
@@ -36,13 +38,14 @@ class Order:
     draft: Change | None
     number: int = field(default_factory=count().__next__, compare=False)
 
-    def fulfil(self, composer: Composer) -> Picture:
-        """Make the picture."""
-        project = self.scene.project
+    def fulfil(self, composer: Composer) -> tuple[Picture, float]:
+        """Make the picture, and say how many seconds that took."""
+        project, began = self.scene.project, time.perf_counter()
         with suppress(InputError):  # The user hears of it if the edit is made.
             project = self.draft(project) if self.draft else project
         sheet = project.sheet(self.scene.sheet.key) or self.scene.sheet
-        return composer.compose(replace(self.scene, project=project, sheet=sheet), self.grid)
+        picture = composer.compose(replace(self.scene, project=project, sheet=sheet), self.grid)
+        return picture, time.perf_counter() - began
 
 
 class Viewer(Navigator):
@@ -64,7 +67,11 @@ class Viewer(Navigator):
         self._overview: Picture | None = None
         self._decorations: list[Decoration] = []
         self._title = ""
+        self.pace = Pace(self)
+        self.camera.moved.connect(self.pace.moved)
+        session.cursor_changed.connect(self.pace.moved)
         for signal in (
+            self.pace.rested,
             self.camera.moved,
             session.place_changed,
             session.project_changed,
@@ -106,9 +113,8 @@ class Viewer(Navigator):
             self.lane.cancel()
             self.picture = self._overview = self.ordered = self.shown = None
             self._composer = Composer()
-        if scene and grid and self.isVisible() and (order := Order(scene, grid, self.draft)) != self.ordered:
-            self.ordered, composer = order, self._composer
-            self.lane.submit(lambda progress: order.fulfil(composer), lambda made: self._arrive(order, made))
+        if scene and grid and self.isVisible():
+            self._order(Order(scene, grid.coarser(self.pace.coarseness), self.draft))
         self.update()
 
     def paint_over(self, painter: QPainter) -> None:
@@ -124,8 +130,6 @@ class Viewer(Navigator):
             painter.fillRect(self.rect(), QColor(theme.colours().canvas))
             if self.picture is None:
                 return
-            if self._overview and self.picture.grid != self.placement.grid:
-                self._draw(painter, self._overview)
             self._draw(painter, self.picture)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for paint in self._decorations:
@@ -135,7 +139,13 @@ class Viewer(Navigator):
             self.paint_over(painter)
             self._explain(painter, self.picture)
 
-    def _arrive(self, order: Order, picture: Picture) -> None:
+    def _order(self, order: Order) -> None:
+        if order != self.ordered:
+            self.ordered, composer = order, self._composer
+            self.lane.submit(lambda progress: order.fulfil(composer), lambda made: self._arrive(order, *made))
+
+    def _arrive(self, order: Order, picture: Picture, seconds: float) -> None:
+        self.pace.took(seconds)
         self.picture, self.shown = picture, order
         grid, (height, width) = picture.grid, order.scene.sheet.image.shape
         if grid.height >= int(height * grid.scale) and grid.width >= int(width * grid.scale):
@@ -143,10 +153,18 @@ class Viewer(Navigator):
         self.update()
         self.pictured.emit()
 
-    def _draw(self, painter: QPainter, picture: Picture) -> None:
-        grid = picture.grid
-        image = QImage(picture.rgba.data, grid.width, grid.height, QImage.Format.Format_RGBX8888)
-        painter.drawImage(self.placement.rectangle(grid), image)
+    def _draw(self, painter: QPainter, latest: Picture) -> None:
+        place = self.placement
+        if place.grid is None:
+            return
+        wanted = place.rectangle(place.grid)
+        covered = place.rectangle(latest.grid).adjusted(-0.1, -0.1, 0.1, 0.1).contains(wanted)
+        painter.setClipRect(wanted)
+        for picture in [latest] if covered or self._overview is None else [self._overview, latest]:
+            grid = picture.grid
+            image = QImage(picture.rgba.data, grid.width, grid.height, QImage.Format.Format_RGBX8888)
+            painter.drawImage(place.rectangle(grid), image)
+        painter.setClipping(False)
 
     def _explain(self, painter: QPainter, picture: Picture) -> None:
         area, titles = QRectF(self.rect()), [(self._title, False)] if self._title else []

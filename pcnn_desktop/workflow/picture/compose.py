@@ -62,7 +62,7 @@ class _Stack:
             yield analysis
         plain = field is None and analysis is None
         if scene.result and look.show_result and (plain or look.overlay == "outline"):
-            yield from self._result(glowing=plain and scene.frame is not None)
+            yield self._result(playing=plain and scene.frame is not None)
         yield from self._marks(hollow=not plain)
 
     def _keep(self, compute: Callable[[], Kept], *key: Hashable) -> Kept:
@@ -162,27 +162,23 @@ class _Stack:
         self.legend = errors.DIFFERENCE_LEGEND
         return errors.marked_layer((ours != theirs).view(np.uint8), self.legend)
 
-    def _result(self, *, glowing: bool) -> Iterator[Array]:
+    def _result(self, *, playing: bool) -> Array:
         scene, look, cut = self.scene, self.look, self.cut
-        style = scene.classes, scene.labels.dtype, look.overlay, look.opacity, scene.outdated
+        style = scene.classes, scene.labels.dtype, look.overlay, look.opacity, scene.outdated, playing
 
-        def inks() -> Array:
+        def mix() -> Array:
             colours = results.label_colours(scene.classes, scene.labels.dtype)
-            return results.label_inks(colours, look.overlay, look.opacity, outdated=scene.outdated)
+            return results.result_inks(colours, look, outdated=scene.outdated, playing=playing)
 
-        def draw() -> list[Array]:
-            if not glowing:
-                return [
-                    results.labels_layer(_labels(scene, cut.view), words, look.overlay, cut, playing=False)
-                ]
+        def draw() -> Array:
+            if not playing:
+                return results.result_layer(_labels(scene, cut.view), None, inks, look.overlay, cut)
             frame = scene.run.frame(scene.index, cut.view)
-            return [
-                results.labels_layer(frame.labels, words, look.overlay, cut, playing=True),
-                results.glow_layer(frame.age, scene.run, cut),
-            ]
+            heat = results.front_heat(frame.age, scene.run, cut)
+            return results.result_layer(frame.labels, heat, inks, look.overlay, cut)
 
-        words = self._keep(inks, "inks", style)
-        yield from self._keep(draw, "result", scene.result, scene.plane, scene.frame, cut, style, glowing)
+        inks = self._keep(mix, "inks", style)
+        return self._keep(draw, "result", scene.result, scene.plane, scene.frame, cut, style)
 
     def _marks(self, *, hollow: bool) -> Iterator[Array]:
         scene, grid, shown = self.scene, self.grid, self.look.show_samples

@@ -32,6 +32,12 @@ class Grid:
         sides = max(1, round(height * scale)), max(1, round(width * scale))
         return cls(round(view.top * scale), round(view.left * scale), *sides, scale, line)
 
+    def coarser(self, factor: int) -> "Grid":
+        """A grid that covers this one with pixels `factor` times as wide."""
+        top, left = self.top // factor, self.left // factor
+        bottom, right = -(-(self.top + self.height) // factor), -(-(self.left + self.width) // factor)
+        return Grid(top, left, bottom - top, right - left, self.scale / factor, max(1, self.line // factor))
+
     def under(self, size: tuple[int, ...], offset: float = 0.5) -> tuple[Array, Array]:
         """The image's row for each of the picture's rows, and likewise the columns.
 

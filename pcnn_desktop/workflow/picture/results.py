@@ -8,9 +8,10 @@ from pcnn_desktop.core.arrays import Array, Bytes
 from pcnn_desktop.core.classes import PALETTE, PixelClass, colour_table
 from pcnn_desktop.engine.run import LONG_AGO, Run
 from pcnn_desktop.workflow.picture.grid import Cut
-from pcnn_desktop.workflow.picture.ink import BLACK, borders, grown, ink
-from pcnn_desktop.workflow.picture.scene import Overlay
+from pcnn_desktop.workflow.picture.ink import BLACK, borders, grown, ink, over
+from pcnn_desktop.workflow.picture.scene import Look, Overlay
 
+HEATS = 16
 UNFIRED_SHADE = 0.4
 """How much darker the neurons that have yet to fire are, so that a front shines even on white."""
 _EMBER, _FLASH = np.array((255, 196, 64)), np.array((255, 253, 232))
@@ -25,36 +26,39 @@ def label_colours(classes: Iterable[PixelClass], dtype: np.dtype) -> Bytes:
     return np.concatenate((table, cycle[np.arange(255, 2**16 - 1) % len(PALETTE)]))
 
 
-def label_inks(colours: Bytes, overlay: Overlay, opacity: float, *, outdated: bool) -> Array:
-    """The word for each label. Outlines are thin, so they get more ink. An outdated result is washed out."""
-    shown = (colours + 2 * 150.0) / 3 if outdated else colours
-    words = ink(shown, (opacity if overlay == "fill" else 1 - (1 - opacity) ** 4) * (0.8 if outdated else 1))
-    words[0] = 0
-    return words
+def result_inks(colours: Bytes, look: Look, *, outdated: bool, playing: bool) -> Array:
+    """The word for each label, and then for no ink at all, at each heat: (labels + 1, HEATS or 1).
+
+    Outlines are thin, so they get more ink. An outdated result is washed out. The front is white, and cools
+    through amber.
+    """
+    opacity = look.opacity if look.overlay == "fill" else 1 - (1 - look.opacity) ** 4
+    words = ink((colours + 2 * 150.0) / 3, 0.8 * opacity) if outdated else ink(colours, opacity)
+    words = np.concatenate((ink([BLACK], UNFIRED_SHADE * playing), words[1:], ink([BLACK], 0)))
+    heat = np.linspace(0, 1, HEATS if playing else 1)
+    glow = ink(_EMBER + (_FLASH - _EMBER) * heat[:, None] ** 4, 0.88 * heat**1.6)
+    return over(words[:, None].repeat(len(glow), axis=1), np.tile(glow, (len(words), 1)))
 
 
-def labels_layer(labels: Array, inks: Array, overlay: Overlay, cut: Cut, *, playing: bool) -> Array:
+def result_layer(labels: Array, heat: Bytes | None, inks: Array, overlay: Overlay, cut: Cut) -> Array:
     """The labels of a cut's view. Outlines are found among the picture's own pixels, so they never break."""
     shown = cut.enlarge(labels)
-    unfired = ink(BLACK, UNFIRED_SHADE * playing)
-    if overlay == "fill":
-        return np.append(unfired, inks[1:]).take(shown)
-    width = cut.grid.line * (2 if cut.grid.scale >= 2 * cut.grid.line else 1)
-    layer, on_border = (shown == 0) * unfired, borders(shown, width)
-    layer[on_border] = np.append(unfired, inks[1:]).take(shown[on_border])
-    return layer
+    index = shown.astype(np.min_scalar_type(inks.size))
+    if overlay == "outline":
+        width = cut.grid.line * (2 if cut.grid.scale >= 2 * cut.grid.line else 1)
+        np.copyto(index, len(inks) - 1, where=(shown > 0) & ~borders(shown, width))
+    return inks.take(index if heat is None else index * HEATS + heat)
 
 
-def glow_layer(age: Bytes, run: Run, cut: Cut) -> Array:
-    """The front in white, cooling through amber behind it, inside a faint halo.
+def front_heat(age: Bytes, run: Run, cut: Cut) -> Bytes:
+    """How hot each pixel of the picture is: the front most, then the waves before it and a halo.
 
     Zoomed out, a wave moves less than a pixel of the picture, so more of the waves before it glow too.
     """
-    waves = len(run.timeline) / run.timeline.steps
-    tail = 2.0 if run.free_running else float(np.clip(waves / 6, 2, min(6 * cut.view.stride, LONG_AGO)))
-    cooling = np.rint(255 * np.clip(1 - np.arange(256) / tail, 0, 1) ** 2).astype(np.uint8)
-    heat = cut.enlarge(cooling.take(age))
-    near = grown(heat, cut.grid.line)
-    heat = np.maximum(heat, np.maximum(near // 2, grown(near, cut.grid.line) // 5))
-    share = np.linspace(0, 1, 256)
-    return ink(_EMBER + (_FLASH - _EMBER) * share[:, None] ** 2, 0.88 * share).take(heat)
+    waves = len(run.timeline) // run.timeline.steps
+    tail = max(2, min(waves // 6, 6 * cut.view.stride, LONG_AGO))
+    youth = (tail - np.minimum(age, tail)).astype(np.uint16)
+    heat = cut.enlarge((youth * (HEATS - 1) // tail).astype(np.uint8))
+    for _ in range(2):
+        heat = np.maximum(heat, grown(heat, cut.grid.line) * 5 // 8)
+    return heat
