@@ -1,0 +1,31 @@
+"""The `pcnn` command. Each subcommand loads its libraries only when it runs."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+from pcnn_desktop.cli.arguments import parser
+from pcnn_desktop.cli.terminal import FAILED, INTERRUPTED, WRONG_USAGE, Terminal, UsageError
+from pcnn_desktop.core.errors import Cancelled
+from pcnn_desktop.workflow.batch.entries import explain
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a subcommand, and return the exit status. Every error becomes one line on stderr."""
+    with Terminal() as terminal:
+        try:
+            options = parser().parse_args(arguments)
+            status: int = options.run(options, terminal)
+            sys.stdout.flush()
+        except Cancelled:
+            terminal.complain("Stopped.")
+            return INTERRUPTED
+        except BrokenPipeError:  # The reader, such as `head`, has had enough.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return FAILED
+        except Exception as error:
+            if os.getenv("PCNN_TRACEBACK"):
+                raise
+            terminal.complain(explain(error))
+            return WRONG_USAGE if isinstance(error, UsageError) else FAILED
+    return status

@@ -1,0 +1,154 @@
+"""The command line."""
+
+import argparse
+import glob
+import os
+from collections.abc import Callable
+from importlib import import_module
+from pathlib import Path
+from typing import Any, NoReturn
+
+from pcnn_desktop.cli.terminal import UsageError
+from pcnn_desktop.core.errors import InputError
+from pcnn_desktop.core.image import PixelSize
+from pcnn_desktop.experiments.catalogue import ALL, EXPERIMENTS
+from pcnn_desktop.methods.catalogue import DEFAULT_WITH_SAMPLES, DEFAULT_WITHOUT_SAMPLES
+from pcnn_desktop.version import __version__
+from pcnn_desktop.workflow.batch.pixel_size import read_pixel_size
+from pcnn_desktop.workflow.exports import KINDS
+
+EXPORTS = [kind.name for kind in KINDS]
+
+EXAMPLES = """examples:
+  pcnn segment cells.tif -o labels.png
+  pcnn segment cells.tif --samples RoiSet.zip -o labels.tif --save-model cells.pcnn-model
+  pcnn segment images -o results --model cells.pcnn-model --export overlay,objects
+
+Run a stopped batch again to resume it.
+Exit status: 0 done, 1 some input failed, 2 wrong usage, 130 interrupted."""
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(formatter_class=argparse.RawDescriptionHelpFormatter, **options)
+
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message[0].upper()}{message[1:].rstrip('.')}. See `{self.prog} --help`.")
+
+
+def parser() -> argparse.ArgumentParser:
+    """The parsed options hold `run`, which takes them and a Terminal, and returns the exit status."""
+    top = _Parser(
+        prog="pcnn", description="Segment images with pulse-coupled neural networks.", epilog=EXAMPLES
+    )
+    top.add_argument("--version", action="version", version=__version__)
+    commands = top.add_subparsers(title="commands", required=True)
+
+    def command(name: str, summary: str, epilog: str | None = None) -> argparse.ArgumentParser:
+        made = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.", epilog=epilog)
+        made.set_defaults(run=lambda *given: import_module(f"pcnn_desktop.cli.{name}").run(*given))
+        return made
+
+    experiments = "experiments:\n" + "\n".join(f"  {each.name:17}{each.summary}" for each in EXPERIMENTS)
+    _segment(command("segment", "segment images, folders and stacks", EXAMPLES))
+    _methods(command("methods", "list every method with its parameters and defaults"))
+    _experiment(command("experiment", "make the papers' figures and tables, as PNG and CSV", experiments))
+    return top
+
+
+def _segment(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "pcnn segment INPUT... -o OUTPUT [--samples FILE | --model FILE] [options]"
+    parser.add_argument("inputs", nargs="+", action=_Paths, metavar="INPUT", help="images and folders")
+    parser.add_argument(
+        "-o", "--output", required=True, help="a .png or .tif for the labels of one image, or else a folder"
+    )
+
+    add = (group := parser.add_argument_group("how to segment")).add_argument
+    teach = group.add_mutually_exclusive_group().add_argument
+    teach("--samples", type=Path, metavar="FILE", help="a label image or ImageJ ROIs of the first input")
+    teach("--model", type=Path, metavar="FILE", help="a .pcnn-model, or a .pcnn project")
+    defaults = f"default: {DEFAULT_WITH_SAMPLES} with samples, {DEFAULT_WITHOUT_SAMPLES} without"
+    add("--method", metavar="NAME", help=defaults)
+    add(
+        "--set", type=_setting, action="append", default=[], dest="settings", metavar="KEY=VALUE",
+        help="a parameter of the method or the clean-up; `pcnn methods` lists them",
+    )  # fmt: skip
+    _plugin(add)
+
+    add = parser.add_argument_group("how to read").add_argument
+    add("--pixel-size", type=_pixel_size, metavar="SIZE", help="such as 0.65um, in place of the files' own")
+    add("--swap-axes", action="store_true", help="take planes as channels, and channels as planes")
+    add("-r", "--recursive", action="store_true", help="include subfolders")
+
+    add = parser.add_argument_group("what to write").add_argument
+    add(
+        "--export", type=_kinds, action="extend", default=[], metavar="KIND,...",
+        help=f"besides the labels: {', '.join(kind for kind in EXPORTS if kind != 'labels')}, or all",
+    )  # fmt: skip
+    add("--save-model", type=Path, metavar="FILE", help="keep the fitted model, as a .pcnn-model")
+    add("--overwrite", action="store_true", help="replace earlier results that differ; never an input")
+
+    add = parser.add_argument_group("where to run a batch").add_argument
+    add("-j", "--jobs", type=_count, metavar="N", help="images to do at once; default: one for each core")
+    add("--scheduler", metavar="ADDRESS", help="a Dask scheduler, such as tcp://HOST:8786")
+
+
+def _methods(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("names", nargs="*", metavar="NAME", help="only these methods")
+    _plugin(parser.add_argument)
+
+
+def _experiment(parser: argparse.ArgumentParser) -> None:
+    add, files = parser.add_argument, {"nargs": "+", "action": _Paths, "default": [], "metavar": "FILE"}
+    add(
+        "name",
+        choices=[*(each.name for each in EXPERIMENTS), ALL],
+        metavar="NAME",
+        help=f"as below, or {ALL}",
+    )
+    add("-o", "--output", type=Path, required=True, metavar="FOLDER", help="where the files go")
+    add("--seed", type=int, default=0, metavar="N", help="the seed of the generated scenes; default: 0")
+    add("--images", help="your own images, for real-images and table-1", **files)
+    add("--truth", help="for real-images: a label image for each image, in the same order", **files)
+
+
+def _plugin(add: Callable[..., object]) -> None:
+    add(
+        "--plugin", type=Path, action="append", default=[], dest="plugins", metavar="FILE",
+        help="run a Python file of your own that adds methods",
+    )  # fmt: skip
+
+
+class _Paths(argparse.Action):
+    """Expands wildcards, which the shells of Windows leave to the program."""
+
+    def __call__(self, parser: object, options: argparse.Namespace, texts: Any, flag: object = None) -> None:
+        matches = ([text] if os.path.lexists(text) else sorted(glob.glob(text)) or [text] for text in texts)  # noqa: PTH207
+        setattr(options, self.dest, [Path(name) for names in matches for name in names])
+
+
+def _setting(text: str) -> tuple[str, str]:
+    key, equals, value = text.partition("=")
+    if not (key and equals):
+        raise argparse.ArgumentTypeError(f"{text!r} is not of the form KEY=VALUE")
+    return key.strip(), value
+
+
+def _kinds(text: str) -> list[str]:
+    kinds = [kind.strip() for kind in text.split(",")]
+    if unknown := [kind for kind in kinds if kind not in (*EXPORTS, "all")]:
+        raise argparse.ArgumentTypeError(f"{unknown[0]!r} is not one of {', '.join(EXPORTS)}, or all")
+    return EXPORTS if "all" in kinds else kinds
+
+
+def _pixel_size(text: str) -> PixelSize:
+    try:
+        return read_pixel_size(text)
+    except InputError as error:
+        raise argparse.ArgumentTypeError(str(error)) from error
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or not 1 <= int(text) <= 1024:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1 to 1024")
+    return int(text)

@@ -1,0 +1,187 @@
+"""The batch's dialog: a form, and then the progress and the contact sheet."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from PySide6.QtCore import QUrl, Signal
+from PySide6.QtGui import QDesktopServices
+from PySide6.QtWidgets import QDialog, QProgressBar, QStackedWidget, QWidget
+
+from pcnn_desktop.core.errors import InputError
+from pcnn_desktop.core.progress import Progress
+from pcnn_desktop.gui.batch.form import BatchForm, Choices
+from pcnn_desktop.gui.batch.sheet import ContactSheet
+from pcnn_desktop.gui.jobs import Policy
+from pcnn_desktop.gui.opening import open_paths
+from pcnn_desktop.gui.shell import Shell
+from pcnn_desktop.gui.status import Activity
+from pcnn_desktop.gui.widgets import STRETCH, Notice, button, column, describe, row, text_label
+from pcnn_desktop.workflow.batch.entries import Entry, Finished, least_trustworthy_first
+from pcnn_desktop.workflow.batch.teacher import teaching_sheet
+from pcnn_desktop.workflow.project import Project, Sheet
+
+
+class BatchDialog(QDialog):
+    """`ended` is the end of the last batch, once that has come."""
+
+    # A cancelled lane delivers nothing more, and a stopped batch still has results to show.
+    _heard = Signal(object, object)
+
+    def __init__(self, shell: Shell) -> None:
+        super().__init__(shell, windowTitle="Batch", sizeGripEnabled=True)
+        self._shell, self._session = shell, shell.session
+        self._lane = shell.session.lane()
+        self._choices: Choices | None = None
+        self.ended: Finished | None = None
+        self.form, self.sheet = BatchForm(shell), ContactSheet(shell.session.lane(Policy.ALL))
+        self.notice = Notice()
+        self.heading, self.advice = text_label(bold=True), text_label(muted=True)
+        self.bar = describe(QProgressBar(maximum=1000, textVisible=False), "Progress", "How much is done")
+        self.bar.setFixedHeight(10)
+        self.results = QWidget()
+        self.results.setLayout(column(self.heading, self.bar, self.advice, self.sheet))
+        self.pages = QStackedWidget()
+        self.pages.addWidget(self.form)
+        self.pages.addWidget(self.results)
+        self.turn = button(
+            "Settings", "Switch between the batch's settings and its contact sheet", self._turn
+        )
+        self.reveal = button("Open folder", "Show the results folder, with summary.csv", self._reveal)
+        self.renew = button(
+            "Overwrite", "Make the results that differ anew", lambda: self.start(overwrite=True)
+        )
+        self.stop = button("Stop", "Stop the batch. Running it again resumes it.", self._lane.cancel)
+        self.go = button("Run", "Segment the images that have no up-to-date result", self.start)
+        self.go.setDefault(True)
+        close = button("Close", "Go back to the window. A batch that is running goes on.", self.hide)
+        buttons = row(self.turn, self.reveal, STRETCH, self.renew, self.stop, self.go, close)
+        self.setLayout(column(self.pages, self.notice, buttons, margin=14, spacing=10))
+        self.resize(1010, 620)
+        shell.statusBar().insertPermanentWidget(0, activity := Activity(self._lane))
+        activity.follow()
+        self.sheet.chosen.connect(self._correct)
+        self._heard.connect(self._hear)
+        self._lane.progressed.connect(self._advance)
+        self._lane.busy_changed.connect(self._follow)
+        shell.session.project_changed.connect(self._follow)
+        shell.closing.connect(self.hide)
+
+    def present(self) -> None:
+        """Show the dialog as it was left."""
+        if (sheet := self._session.sheet) and sheet.image.path:
+            self.form.suggest(sheet.image.path)
+        self._follow()
+        self.show()
+        self.raise_()
+        self.activateWindow()
+
+    def start(self, overwrite: bool = False) -> None:
+        """Run the batch with the samples and settings as they are now."""
+        try:
+            choices = self.form.choices()
+            if self._session.sheet is None:
+                raise InputError("There is no image to take the method from. Open one, and paint samples.")
+        except InputError as error:
+            self._fail(error)
+            return
+        self._choices = choices = replace(choices, overwrite=overwrite or choices.overwrite)
+        project, sheet = self._session.project, self._session.sheet
+        self.ended = None
+        self.notice.say("")
+        self.sheet.cards.show_entries(choices.folder, ())
+        self.pages.setCurrentWidget(self.results)
+        self._advance(0, "Fitting the model")
+        self._lane.submit(
+            lambda progress: self._work(choices, project, sheet, progress), None, self._fail, title="Batch"
+        )
+        self.sheet.setFocus()
+
+    def _work(self, choices: Choices, project: Project, sheet: Sheet, progress: Progress) -> None:
+        from pcnn_desktop.workflow.batch.procedure import Procedure
+        from pcnn_desktop.workflow.batch.running import Batch, run_batch
+
+        procedure = Procedure.of_project(project, sheet)
+        procedure = replace(procedure, exports=choices.exports, pixel_size=choices.pixel_size)
+        batch = Batch(
+            choices.inputs, choices.folder, procedure,
+            overwrite=choices.overwrite, recursive=choices.recursive, scheduler=choices.scheduler,
+        )  # fmt: skip
+        finished = run_batch(batch, progress, lambda entry: self._heard.emit(choices, entry))
+        self._heard.emit(choices, replace(finished, entries=least_trustworthy_first(finished.entries)))
+
+    def _hear(self, choices: Choices, news: Entry | Finished) -> None:
+        if choices is not self._choices:
+            return
+        if isinstance(news, Entry):
+            self.sheet.cards.append(news)
+            return
+        self.ended = news
+        self.sheet.cards.show_entries(news.folder, news.entries)
+        self._session.told.emit(f"Batch: {news.sentence}")
+        self._follow()
+
+    def _advance(self, fraction: float, stage: str) -> None:
+        self.bar.setValue(round(1000 * fraction))
+        self.heading.setText(stage)
+
+    def _fail(self, error: Exception) -> None:
+        self.pages.setCurrentWidget(self.form)
+        if isinstance(error, InputError) and self.isVisible():
+            self.notice.say(str(error))
+        else:
+            self._session.fail(error)
+        self._follow()
+
+    def _follow(self) -> None:
+        """Bring the buttons and the words into line with the state of the batch."""
+        running, ended = self._lane.busy, self.ended
+        on_form = self.pages.currentWidget() is self.form
+        blocked = sum(entry.blocked for entry in ended.entries) if ended else 0
+        self.form.teaching.setText(_teaching(self._session.project, self._session.sheet))
+        self.turn.setText("Contact sheet" if on_form else "Settings")
+        self.go.setText("Run" if on_form else "Run again" if ended and not ended.stopped else "Resume")
+        self.renew.setText(f"Overwrite {blocked} earlier result{'s' * (blocked > 1)}")
+        for widget, shown in (
+            (self.turn, running or ended or not on_form),
+            (self.reveal, ended),
+            (self.renew, blocked and not running and not on_form),
+            (self.stop, running),
+            (self.bar, running),
+            (self.go, not running),
+            (self.advice, ended),
+        ):
+            widget.setVisible(bool(shown))
+        if not running:
+            self.heading.setText(ended.sentence if ended else "Stopped.")
+        self.advice.setText(
+            "Some results in the folder were made from another model or image. Overwrite them, or choose "
+            "another folder in Settings."
+            if blocked
+            else "The least trustworthy come first. Click one to open it and paint where it is wrong."
+        )
+
+    def _turn(self) -> None:
+        self.pages.setCurrentIndex(1 - self.pages.currentIndex())
+        self._follow()
+
+    def _reveal(self) -> None:
+        if self.ended:
+            QDesktopServices.openUrl(QUrl.fromLocalFile(self.ended.folder))
+
+    def _correct(self, path: Path) -> None:
+        self.hide()
+        open_paths(self._shell, [path])
+        self._session.told.emit("Paint where it is wrong, then choose Run ▸ Batch to go back and run again.")
+
+
+def _teaching(project: Project, shown: Sheet | None) -> str:
+    """What the batch would apply, in a sentence."""
+    if shown is None:
+        return "None. Open an image first."
+    image = teaching_sheet(project, shown).image
+    method, teachers = project.method_for(image), project.teachers(image)
+    if not teachers:
+        return f"{method}, with no samples. Paint two classes first to say what you want."
+    return (
+        f"{method}, with the samples of {len(teachers)} image{'s' * (len(teachers) > 1)} and your settings."
+    )

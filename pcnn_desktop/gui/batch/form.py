@@ -1,0 +1,152 @@
+"""The choices that make a batch: its inputs, its output folder and its exports."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence, QShortcut
+from PySide6.QtWidgets import QCheckBox, QFormLayout, QGridLayout, QLineEdit, QListWidget, QWidget
+
+from pcnn_desktop.core.errors import InputError
+from pcnn_desktop.core.image import PixelSize
+from pcnn_desktop.files.suffixes import IMAGE_SUFFIXES
+from pcnn_desktop.gui.shell import Shell
+from pcnn_desktop.gui.widgets import STRETCH, button, column, describe, row, text_label
+from pcnn_desktop.workflow.batch.pixel_size import read_pixel_size
+from pcnn_desktop.workflow.exports import KINDS
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What the form held when the batch was started."""
+
+    inputs: tuple[Path, ...]
+    recursive: bool
+    folder: Path
+    overwrite: bool
+    exports: tuple[str, ...]
+    pixel_size: PixelSize | None
+    scheduler: str | None
+
+
+class BatchForm(QWidget):
+    """Files and folders can be dropped on it."""
+
+    def __init__(self, shell: Shell) -> None:
+        super().__init__(acceptDrops=True)
+        self._shell = shell
+        self.teaching = text_label()
+        self.inputs = describe(QListWidget(), "Images", "The files and folders to segment. Drop more here.")
+        self.inputs.setSelectionMode(QListWidget.SelectionMode.ExtendedSelection)
+        self.inputs.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.inputs.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        delete = QShortcut(QKeySequence.StandardKey.Delete, self.inputs, self._remove)
+        delete.setContext(Qt.ShortcutContext.WidgetShortcut)
+        self.recursive = _switch("Include subfolders", "Also take the images in folders within the folders")
+        self.folder = _entry("Results folder", "Where the results go. It is made if it does not exist.", "")
+        self.overwrite = _switch(
+            "Overwrite earlier results that differ",
+            "Results that are up to date are reused either way, and an input is never overwritten",
+        )
+        self.exports = {kind.name: _switch(kind.title, kind.help) for kind in KINDS}
+        self.exports["labels"].setChecked(True)
+        self.pixel_size = _entry(
+            "Pixel size",
+            "A pixel size for every image, in place of the files' own",
+            "Each file's own, or such as 0.65 µm",
+        )
+        self.scheduler = _entry(
+            "Cluster",
+            "The address of a Dask scheduler to do the work",
+            "This computer, or such as tcp://HOST:8786",
+        )
+        self.setLayout(self._arranged())
+
+    def add(self, paths: Iterable[Path]) -> None:
+        """Add inputs that are not there yet."""
+        known = self._paths()
+        self.inputs.addItems([str(path) for path in paths if path not in known])
+
+    def suggest(self, image: Path) -> None:
+        """Fill an empty form with the folder of an image."""
+        if not self.inputs.count():
+            self.add([image.parent])
+        if not self.folder.text():
+            self.folder.setText(str(image.parent / "results"))
+
+    def choices(self) -> Choices:
+        """What the form holds, or an InputError on what it lacks."""
+        inputs, folder = self._paths(), self.folder.text().strip()
+        exports = tuple(name for name, box in self.exports.items() if box.isChecked())
+        if not inputs:
+            raise InputError("There are no images. Add files or a folder.")
+        if not Path(folder).expanduser().is_absolute():
+            raise InputError("The results need a folder. Choose one, or type its whole path.")
+        size = self.pixel_size.text().strip()
+        return Choices(
+            inputs=inputs,
+            recursive=self.recursive.isChecked(),
+            folder=Path(folder).expanduser(),
+            overwrite=self.overwrite.isChecked(),
+            exports=exports,
+            pixel_size=read_pixel_size(size) if size else None,
+            scheduler=self.scheduler.text().strip() or None,
+        )
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setAccepted(any(url.isLocalFile() for url in event.mimeData().urls()))
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.add(Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile())
+        event.setDropAction(Qt.DropAction.CopyAction)
+        event.accept()
+
+    def _arranged(self) -> QFormLayout:
+        buttons = column(
+            button("Add files…", "Choose images to segment", self._ask_files),
+            button("Add folder…", "Choose a folder of images to segment", self._ask_inputs),
+            button("Remove", "Take the selected files and folders off the list", self._remove),
+            STRETCH,
+        )
+        grid = QGridLayout()
+        for index, box in enumerate(self.exports.values()):
+            grid.addWidget(box, index % 5, index // 5)
+        choose = button("Choose…", "Choose the folder for the results", self._ask_output)
+        form = QFormLayout(fieldGrowthPolicy=QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+        form.setContentsMargins(0, 0, 0, 0)
+        form.setSpacing(12)
+        form.addRow("Method", self.teaching)
+        form.addRow("Images", column(row(self.inputs, buttons), self.recursive))
+        form.addRow("Results folder", column(row(self.folder, choose), self.overwrite))
+        form.addRow("For each image", grid)
+        form.addRow("Pixel size", self.pixel_size)
+        form.addRow("Cluster", self.scheduler)
+        return form
+
+    def _paths(self) -> tuple[Path, ...]:
+        return tuple(Path(self.inputs.item(index).text()) for index in range(self.inputs.count()))
+
+    def _remove(self) -> None:
+        for index in sorted((each.row() for each in self.inputs.selectedIndexes()), reverse=True):
+            self.inputs.takeItem(index)
+
+    def _ask_files(self) -> None:
+        patterns = " ".join(f"*{suffix}" for suffix in sorted(IMAGE_SUFFIXES))
+        self.add(self._shell.ask_open("Images to segment", f"Images ({patterns});;All files (*)"))
+
+    def _ask_inputs(self) -> None:
+        if folder := self._shell.ask_folder("Folder of images"):
+            self.add([folder])
+
+    def _ask_output(self) -> None:
+        if folder := self._shell.ask_folder("Folder for the results"):
+            self.folder.setText(str(folder))
+
+
+def _switch(text: str, tip: str) -> QCheckBox:
+    return describe(QCheckBox(text), text, tip)
+
+
+def _entry(name: str, tip: str, hint: str) -> QLineEdit:
+    return describe(QLineEdit(placeholderText=hint), name, tip)

@@ -1,0 +1,70 @@
+"""From one input to its files and its findings. This is the part that can run on another computer."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import PIL.Image
+
+from pcnn_desktop.core.limits import MAX_CLASSES, check_memory
+from pcnn_desktop.core.progress import Progress, part
+from pcnn_desktop.core.view import View
+from pcnn_desktop.files.atomic import atomic
+from pcnn_desktop.workflow.batch.memory import Budget
+from pcnn_desktop.workflow.batch.planewise import JUDGED_SIDE, Segmented, memory_for, segment_sheet
+from pcnn_desktop.workflow.batch.procedure import Procedure
+from pcnn_desktop.workflow.batch.receipts import THUMBNAIL, THUMBNAIL_SIDE, Findings
+from pcnn_desktop.workflow.export_writers import small_overlay
+from pcnn_desktop.workflow.exports import Exporter, ExportKind
+
+
+@dataclass(frozen=True)
+class Order:
+    """What to do with one input, and the name that its files start with."""
+
+    procedure: Procedure
+    path: Path
+    name: str
+
+
+def make(order: Order, folder: Path, budget: Budget, progress: Progress) -> Findings:
+    """Segment an input, and write its exports and its thumbnail in an empty folder."""
+    sheet = order.procedure.open(order.path)
+    needed = memory_for(order.procedure, sheet.image)
+    with budget.holding(needed, progress):
+        check_memory(f"Segmenting {order.path.name}", needed)
+        segmented = segment_sheet(order.procedure, sheet, part(progress, 0, 0.8))
+        exporter = Exporter(segmented.result, part(progress, 0.8, 0.8))
+        targets, left_out = export_targets(exporter, order.procedure, folder / order.name)
+        for kind, path in targets.items():
+            exporter.write(kind, path)
+        with atomic(folder / THUMBNAIL) as file:
+            PIL.Image.fromarray(small_overlay(segmented.worst, THUMBNAIL_SIDE)).save(file, "JPEG", quality=85)
+        return _findings(segmented, exporter, left_out, sampled=bool(sheet.marks))
+
+
+def export_targets(
+    exporter: Exporter, procedure: Procedure, start: Path
+) -> tuple[dict[ExportKind, Path], list[str]]:
+    """The path of each export, from how their names start, and why any other cannot be had."""
+    obstacles = {kind: exporter.obstacle(kind) for kind in procedure.kinds}
+    planes = exporter.result.image.planes
+    targets = {
+        kind: start.parent / (start.name + kind.ending(planes)) for kind in obstacles if not obstacles[kind]
+    }
+    return targets, list(filter(None, obstacles.values()))
+
+
+def _findings(segmented: Segmented, exporter: Exporter, left_out: list[str], *, sampled: bool) -> Findings:
+    table, worst = exporter.measurement.by_class, segmented.worst
+    labels = worst.labels[View.whole(worst.image.shape, JUDGED_SIDE).slices].ravel()
+    ranks = np.searchsorted(sorted(each.number for each in worst.classes), labels[labels > 0])
+    return Findings(
+        rows=[dict(zip(table.columns, row, strict=True)) for row in table.rows],
+        sampled=sampled,
+        unfamiliarity=segmented.doubt.unfamiliarity,
+        uncertainty=segmented.doubt.uncertainty,
+        shares=(np.bincount(ranks, minlength=MAX_CLASSES)[:MAX_CLASSES] / max(len(ranks), 1)).tolist(),
+        notes=segmented.notes + left_out,
+        chosen=dict(worst.runs[0].report.chosen),
+    )

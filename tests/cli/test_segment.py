@@ -1,0 +1,154 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import pcnn_desktop as pcnn
+from pcnn_desktop.workflow.exports import KINDS
+from pcnn_desktop.workflow.marks import marks_of
+from pcnn_desktop.workflow.project import Project, Sheet
+from pcnn_desktop.workflow.project_file import save_project
+from tests.lab_files import contents, quick_model, rows, save, scene, stored, strokes
+
+
+@pytest.mark.parametrize(
+    ("options", "samples", "keywords"),
+    [
+        ("", None, {}),
+        ("--samples samples.png", strokes(), {}),
+        (
+            "--samples samples.png --method augmented --set radius=2 --set min_object_area=9",
+            strokes(),
+            {"method": "augmented", "radius": 2, "min_object_area": 9},
+        ),
+    ],
+)
+@pytest.mark.parametrize("output", ["labels.png", "new/folder/labels.tif"])
+def test_one_image_gets_the_labels_of_the_api(pcnn_command, options, samples, keywords, output):
+    save("cells.tif", scene(noise=30))
+    assert pcnn_command(f"segment cells.tif -o {output} {options}").status == 0
+    assert np.array_equal(stored(output), pcnn.segment(scene(noise=30), samples, **keywords).labels)
+
+
+def test_the_samples_belong_to_the_first_input_and_the_rest_get_the_model(pcnn_command):
+    samples = strokes()
+    samples[42:46, 50:56] = 2
+    save("images/a-samples.png", samples)
+    line = "segment images -o out --samples images/a-samples.png --save-model m.pcnn-model"
+    assert "well-0.tif" in pcnn_command(line).out
+    assert len(list(Path("out").glob("*.tif"))) == 3
+    assert np.array_equal(stored("out/well-0-labels.tif"), pcnn.segment(scene(0), samples).labels)
+    expected = pcnn.fit(scene(0), samples).segment(scene(1)).labels
+    assert np.array_equal(stored("out/well-1-labels.tif"), expected)
+    assert "3 reused" in pcnn_command(line).out
+    assert pcnn_command("segment images/well-1.tif -o again.png --model m.pcnn-model").status == 0
+    assert np.array_equal(stored("again.png"), expected)
+
+
+def test_a_project_is_a_model_whose_settings_can_be_changed(pcnn_command):
+    sheet = Sheet(pcnn.read_image("cells.tif"), marks_of(strokes()[None]))
+    save_project(Project((sheet,), method="safe", cleanup={"max_hole_area": 4}), "day.pcnn")
+    save("noisy.tif", scene(3, noise=35))
+    for index, (options, keywords) in enumerate(
+        [
+            ("", {"method": "safe"}),
+            ("--method augmented --set radius=3", {"method": "augmented", "radius": 3}),
+        ]
+    ):
+        assert pcnn_command(f"segment noisy.tif -o {index}.png --model day.pcnn {options}").status == 0
+        model = pcnn.fit(scene(), strokes(), max_hole_area=4, **keywords)
+        assert np.array_equal(stored(f"{index}.png"), model.segment(scene(3, noise=35)).labels)
+
+
+@pytest.mark.parametrize(("output", "start"), [("out", "out/cells"), ("out/mine-labels.png", "out/mine")])
+def test_every_export_with_a_typed_pixel_size(pcnn_command, output, start):
+    done = pcnn_command(
+        f"segment cells.tif -o {output} --samples samples.png --export all --pixel-size 0.5um"
+    )
+    assert (done.status, done.errors) == (0, [])
+    assert all(list(Path().glob(f"{start}-{kind.name}*")) for kind in KINDS)
+    row = rows(f"{start}-classes.csv")[0]
+    assert (row["Unit"], float(row["Area"])) == ("µm", int(row["Pixels"]) / 4)
+
+
+def test_an_export_that_the_method_lacks_is_remarked_on(pcnn_command):
+    done = pcnn_command("segment cells.tif -o out --method otsu --export probabilities")
+    assert done.status == 0 and "no probabilities" in done.errors[0]
+
+
+def test_swapped_axes_take_planes_as_channels(pcnn_command):
+    planes = np.stack([scene(0), scene(12)])
+    save("two.tif", planes, imagej=True, metadata={"axes": "ZYX"})
+    save("other.tif", planes[::-1], imagej=True, metadata={"axes": "ZYX"})
+    line = "segment two.tif other.tif -o out --samples samples.png --method safe --swap-axes"
+    assert pcnn_command(line).status == 0
+    model = pcnn.fit(np.dstack(planes), strokes(), method="safe")
+    assert np.array_equal(stored("out/two-labels.tif"), model.segment(np.dstack(planes)).labels)
+    assert np.array_equal(stored("out/other-labels.tif"), model.segment(np.dstack(planes[::-1])).labels)
+
+
+def test_wildcards_are_expanded_when_the_shell_has_not(pcnn_command):
+    assert "2 of 2" in pcnn_command("segment images/well-[01].tif -o out --method otsu").out
+
+
+def test_a_failed_input_is_one_line_and_status_1(pcnn_command):
+    Path("images/broken.tif").write_text("nothing")
+    done = pcnn_command("segment images -o out --method otsu")
+    assert done.status == 1 and "3 of 4" in done.out
+    (line,) = done.errors
+    assert line.startswith(f"pcnn: {Path('images/broken.tif')} ")
+
+
+@pytest.mark.parametrize("output", ["labels.png", "out"])
+def test_an_earlier_result_needs_overwrite(pcnn_command, output):
+    line = f"segment cells.tif -o {output} --method"
+    assert pcnn_command(f"{line} otsu").status == 0
+    refused = pcnn_command(f"{line} max-entropy")
+    assert refused.status == 1 and "--overwrite" in refused.errors[0]
+    assert pcnn_command(f"{line} max-entropy --overwrite").status == 0
+
+
+@pytest.mark.parametrize(
+    ("line", "status", "words"),
+    [
+        ("", 2, "pcnn --help"),
+        ("segment cells.tif", 2, "-o"),
+        ("segment cells.tif -o a.png --method magic", 2, "competitive"),
+        ("segment cells.tif -o a.png --method safe", 2, "--samples"),
+        ("segment cells.tif -o a.png --set nonsense=1", 2, "nonsense"),
+        ("segment cells.tif -o a.png --set radius", 2, "KEY=VALUE"),
+        ("segment cells.tif -o a.png --samples samples.png --set smoothness=-1", 2, "from 0 to"),
+        ("segment cells.tif -o a.png --samples samples.png --model m.pcnn-model", 2, "not allowed"),
+        ("segment cells.tif -o a.png --model m.pcnn-model --method safe", 2, "already fitted"),
+        ("segment cells.tif -o a.png --export movie", 2, "overlay"),
+        ("segment cells.tif -o a.png --pixel-size 3", 2, "unit"),
+        ("segment cells.tif -o a.png --save-model a.png", 2, "both"),
+        ("segment cells.tif -o a.jpg", 2, ".png or .tif"),
+        ("segment cells.tif -o cells.tif --overwrite", 2, "is an input"),
+        ("segment cells.tif -o samples.png --samples samples.png --overwrite", 2, "is an input"),
+        ("segment cells.tif -o a.png --save-model cells.tif --overwrite", 2, "is an input"),
+        ("segment images -o cells.tif", 2, "need a folder"),
+        ("segment day.pcnn -o out", 2, "--model"),
+        ("segment absent.tif -o a.png", 1, "absent.tif"),
+        ("segment cells.tif -o a.png --samples absent.png", 1, "absent.png"),
+        ("segment cells.tif -o a.png --samples small.png", 1, "small.png is 10 × 10"),
+        ("segment cells.tif -o a.png --samples empty.png", 1, "no samples"),
+        ("segment cells.tif -o a.png --model samples.png", 1, "samples.png"),
+        ("segment cells.tif -o a.png --plugin absent.py", 1, "absent.py"),
+        ("segment cells.tif -o a.png --save-model m.pcnn-model", 1, "--overwrite"),
+        ("segment images -o cells.tif/out", 1, "could not be written"),
+        ("segment 'new\nline.tif' -o a.png", 1, "line.tif"),
+        ("methods magic", 2, "competitive"),
+        ("experiment magic -o out", 2, "table-1"),
+    ],
+)
+def test_a_mistake_is_one_line_and_changes_nothing(pcnn_command, line, status, words):
+    save("small.png", np.ones((10, 10), np.uint8))
+    save("empty.png", 0 * strokes())
+    quick_model().save("m.pcnn-model")
+    before = contents(Path())
+    done = pcnn_command(line)
+    (error,) = done.errors
+    assert done.status == status
+    assert error.startswith("pcnn: ") and words in error and "unexpected" not in error
+    assert contents(Path()) == before
