@@ -40,9 +40,19 @@ class FreeRun(Run):
     @cached_property
     def arrival(self) -> Array:  # type: ignore[override]
         """The step of each neuron's first pulse."""
-        return self.first_steps(0)
+        return self._first_steps(0)
 
-    def first_steps(self, skipped: int) -> Array:
+    @cached_property
+    def opens_with_flash(self) -> bool:
+        """Whether every neuron fires in step 1, whatever the image, and then has time to fire again."""
+        return self.network.threshold.start == 0 and self.timeline.steps > 1
+
+    @cached_property
+    def telling_steps(self) -> Array:
+        """The step of each neuron's first pulse that says something about the image, or 0."""
+        return self._first_steps(1) if self.opens_with_flash else self.arrival
+
+    def _first_steps(self, skipped: int) -> Array:
         """The step of each neuron's first pulse after the first few, or 0: uint8, or uint16 past 255."""
         steps = np.empty(self._grid.size, np.uint16)
         first_pulses(self._packed, skipped, steps)

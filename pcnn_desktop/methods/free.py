@@ -56,12 +56,13 @@ class FreeRunning(Method):
 
     def label(self, run: FreeRun, stimulus: Array, settings: Settings) -> tuple[Note, ...]:
         """Give the run its labels and their names."""
-        flash = run.network.threshold.start == 0 and not run.network.single_pass and run.timeline.steps > 1
-        run.labels = run.first_steps(1) if flash else run.arrival
+        run.labels = run.telling_steps
         bins = run.timeline.steps + 1
         used = np.flatnonzero(cv2.calcHist([run.labels], [0], None, [bins], [0, bins]))
         run.label_names = {int(step): f"Step {step}" for step in used if step}
-        notes = ["Every neuron fires in step 1, so the labels are the steps of their next pulses."] * flash
+        notes = []
+        if run.opens_with_flash:
+            notes.append("Every neuron fires in step 1, so the labels are the steps of their next pulses.")
         if unlabelled := np.count_nonzero(stimulus > 0) - np.count_nonzero(run.labels):
             notes.append(f"{unlabelled:,} neurons have yet to fire, and have no label. Run for more steps.")
         return tuple(map(Note, notes))

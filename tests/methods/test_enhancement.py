@@ -1,0 +1,170 @@
+"""The methods with no samples on images as they really come."""
+
+import cv2
+import imageio.v3 as iio
+import numpy as np
+import pytest
+from scipy import ndimage
+
+from pcnn_desktop.analysis.scores import confusion
+from pcnn_desktop.core.errors import InputError
+from pcnn_desktop.methods.automatic.enhancement import ENHANCEMENTS
+from tests.methods.unsampled import run
+
+SPLITTING = ("grey-correlation", "min-cross-entropy", "otsu", "spcnn")
+ALL = (*SPLITTING, "max-entropy", "eckhorn", "icm", "scm")
+ROWS, COLUMNS = np.mgrid[-1:1:200j, -1:1:260j]
+LIGHTS = {
+    "even": lambda scene: scene,
+    "ramp": lambda scene: scene + 0.2 * (COLUMNS + 0.5 * ROWS + 1.5),
+    "vignette": lambda scene: scene * np.exp(-0.5 * (ROWS**2 + (COLUMNS - 0.2) ** 2)),
+}
+
+
+def discs(count, radius, seed=0):
+    rng, mask = np.random.default_rng(seed), np.zeros(ROWS.shape, np.uint8)
+    for _ in range(count):
+        cv2.circle(mask, (int(rng.integers(20, 240)), int(rng.integers(20, 180))), radius, 1, -1)
+    return mask > 0
+
+
+def noisy(scene, deviation=0.02):
+    return scene + np.random.default_rng(1).normal(0, deviation, scene.shape)
+
+
+def f1(found, truth):
+    return 2 * (found & truth).sum() / (found.sum() + truth.sum())
+
+
+@pytest.mark.parametrize("light", LIGHTS)
+@pytest.mark.parametrize("dark", [False, True])
+@pytest.mark.parametrize(("count", "radius"), [(50, 6), (2, 5), (1, 70)])
+def test_the_default_finds_objects_of_any_size_in_any_light(light, dark, count, radius):
+    objects = discs(count, radius)
+    image = noisy(LIGHTS[light](np.where(objects == dark, 0.3, 0.6)))
+    assert f1(run("grey-correlation", image).labels == 2 - dark, objects) > 0.95
+
+
+def test_the_default_finds_objects_in_heavy_noise():
+    objects = discs(12, 15)
+    assert f1(run("grey-correlation", noisy(0.4 + 0.2 * objects, 0.12)).labels == 2, objects) > 0.93
+
+
+def test_a_saturated_speck_does_not_become_the_only_object():
+    objects = discs(40, 8)
+    image = noisy(300 + 400 * objects, 15).astype(np.uint16)
+    image[4:7, 4:7] = 65535
+    assert f1(run("grey-correlation", image).labels == 2, objects) > 0.97
+
+
+@pytest.mark.parametrize(
+    ("ground", "colour"),
+    [((240, 230, 220), (90, 40, 140)), ((5, 5, 5), (5, 5, 120)), ((60, 141, 60), (219, 60, 60))],
+)
+def test_the_default_separates_colours_even_of_equal_brightness(ground, colour):
+    objects = discs(30, 8)
+    image = noisy(np.where(objects[..., None], colour, ground), 3).clip(0, 255).astype(np.uint8)
+    labels = run("grey-correlation", image).labels
+    assert max(f1(labels == label, objects) for label in (1, 2)) > 0.97
+
+
+def with_hot_pixel(scene):
+    image = (scene * 1000).astype(np.uint16)
+    image[100, 3] = 65535
+    return image
+
+
+AS_GIVEN = {
+    "narrow band": lambda scene: (30000 + 80 * scene).astype(np.uint16),
+    "negative": lambda scene: 50 * scene - 400,
+    "tiny": lambda scene: (scene * 1e-20).astype(np.float32),
+    "hot pixel": with_hot_pixel,
+    "empty channel": lambda scene: np.dstack((scene, 0 * scene)),
+    "no noise": lambda scene: (scene > 0.45).astype(np.uint8),
+}
+
+
+@pytest.mark.parametrize("name", SPLITTING)
+@pytest.mark.parametrize("kind", AS_GIVEN)
+def test_values_as_instruments_give_them(name, kind):
+    objects = discs(20, 12)
+    assert f1(run(name, AS_GIVEN[kind](noisy(0.2 + 0.5 * objects))).labels == 2, objects) > 0.995
+
+
+@pytest.mark.parametrize("name", SPLITTING)
+@pytest.mark.parametrize("shape", [(2, 90), (90, 2), (1, 2), (2, 70000)])
+def test_thin_images(name, shape):
+    halves = np.indices(shape)[np.argmax(shape)] >= max(shape) // 2
+    np.testing.assert_array_equal(run(name, 0.2 + 0.6 * halves).labels, 1 + halves)
+
+
+@pytest.mark.parametrize(
+    ("name", "given"),
+    [(name, {}) for name in ALL] + [("otsu", {"enhancement": each}) for each in ENHANCEMENTS],
+)
+def test_ignored_pixels_count_for_nothing(name, given):
+    objects, ignored = discs(30, 8), (ROWS > 0.6) | discs(5, 4, seed=3)
+    image = noisy(0.2 + 0.5 * objects)
+    one, other = (
+        run(name, np.ma.array(np.where(ignored, hidden, image), mask=ignored), **given).labels
+        for hidden in (np.nan, 50.0)
+    )
+    np.testing.assert_array_equal(one, other)
+    np.testing.assert_array_equal(one == 0, ignored)
+    if name in SPLITTING and given != {"enhancement": "equalise"}:
+        assert f1(one == 2, objects & ~ignored) > 0.97
+
+
+@pytest.mark.parametrize("enhancement", ENHANCEMENTS)
+@pytest.mark.parametrize("objects", ["bright", "dark"])
+def test_label_2_is_brighter_whichever_side_fires_first(enhancement, objects):
+    bright = discs(60, 5) == (objects == "bright")
+    image = noisy(0.2 + 0.5 * bright)
+    ours = run("grey-correlation", image, enhancement=enhancement, objects=objects)
+    assert image[ours.labels == 2].mean() > image[ours.labels == 1].mean()
+    assert (ours.step[bright].mean() < ours.step[~bright].mean()) == (objects == "bright")
+
+
+def test_small_random_images_give_two_sides_or_a_plain_refusal():
+    rng, outcomes = np.random.default_rng(0), set()
+    for trial in range(150):
+        image = rng.integers(0, rng.choice([2, 3, 256]), (*rng.integers(1, 14, 2), rng.choice([1, 3]))) * 1.0
+        image[rng.random(image.shape) < rng.choice([0, 0.1, 0.5])] = np.nan
+        try:
+            labels = run("grey-correlation", image, enhancement=ENHANCEMENTS[trial % 7 % 5]).labels
+        except InputError:
+            values = image.mean(axis=-1)
+            assert len(np.unique(values[~np.isnan(values)])) < 2, trial
+        else:
+            outcomes.add(tuple(np.unique(labels[labels > 0])))
+    assert outcomes == {(1, 2)}
+
+
+@pytest.mark.parametrize("name", [*SPLITTING, "max-entropy"])
+def test_a_flat_image_is_refused(name):
+    with pytest.raises(InputError, match="flat"):
+        run(name, np.full((9, 9), 7))
+
+
+@pytest.mark.parametrize(("folder", "label", "best_peer"), [("bbbc039", 2, 0.956), ("dibco", 1, 0.849)])
+def test_the_default_is_ahead_of_the_best_threshold(shared, folder, label, best_peer):
+    scores = []
+    for path in sorted((shared / "data" / folder / "images").iterdir()):
+        found = run("grey-correlation", iio.imread(path)).labels == label
+        truth = iio.imread(next((path.parents[1] / "truth").glob(f"{path.stem}.*")), mode="P")
+        scores.append(confusion(found + np.uint8(1), truth).f1(2))
+    assert np.mean(scores) >= best_peer
+
+
+def test_the_rice_grains_are_whole_from_top_to_bottom(shared):
+    grains, count = ndimage.label(
+        run("grey-correlation", iio.imread(shared / "data/table1/rice.png")).labels == 2
+    )
+    areas = np.bincount(grains.ravel())
+    inside = set(range(1, count + 1)) - {*grains[[0, -1]].ravel(), *grains[:, [0, -1]].ravel()}
+    top, bottom = (
+        [areas[grain] for grain in inside & set(rows.ravel())] for rows in (grains[:50], grains[-50:])
+    )
+    assert 90 <= count <= 105
+    assert min(areas[list(inside)]) > 50
+    assert np.median(bottom) > 0.8 * np.median(top)
