@@ -51,6 +51,6 @@ def clean(labels: Array, settings: Settings) -> Array:
     if largest := settings["max_hole_area"]:
         # A wall that is joined only at corners still encloses a hole.
         pieces = find_pieces(labels, corners=False)
-        holes = (pieces.areas <= largest) & ~pieces.at_edge()
+        holes = (pieces.areas <= largest) & ~pieces.at_edge(labels)
         labels = absorb(labels, pieces, holes & (pieces.classes == background) if background else holes)
     return labels

@@ -110,7 +110,7 @@ class Measurement:
             "Object": np.arange(1, len(self._boxes[plane]) + 1),
             **self._naming(objects.classes[1:]),
             **shapes(objects, self._size),
-            "Touches edge": np.where(objects.at_edge()[1:], "yes", "no"),
+            "Touches edge": np.where(objects.at_edge(self.planes[plane])[1:], "yes", "no"),
             "Pixels": objects.areas[1:],
         }
         for statistic, values in intensities(objects, self.image.pixels[plane]).items():

@@ -8,6 +8,10 @@ from pcnn_desktop.core.arrays import Array, Mask
 from pcnn_desktop.core.limits import check_memory
 from pcnn_desktop.engine.jit import kernel
 
+SIDES = ((np.s_[:, :-1], np.s_[:, 1:]), (np.s_[:-1], np.s_[1:]))
+"""Pairs of indices that set each pixel beside its neighbour to the right, and the one below."""
+CORNERS = ((np.s_[:-1, :-1], np.s_[1:, 1:]), (np.s_[:-1, 1:], np.s_[1:, :-1]))
+
 
 @dataclass(frozen=True, eq=False)
 class Pieces:
@@ -20,20 +24,21 @@ class Pieces:
     classes: Array
     areas: Array
 
-    def at_edge(self) -> Mask:
-        """By id, whether a piece touches the edge of the image or an ignored pixel, and so may go on."""
+    def at_edge(self, labels: Array) -> Mask:
+        """By id, whether a piece touches the edge of the image or a pixel of label 0, and so may go on."""
         touches = np.zeros(len(self.areas), bool)
         touches[_border(self.ids)] = True
-        if self.areas.sum() < self.ids.size:
-            for ids in (self.ids, self.ids.T):
-                rim = (ids[1:] == 0) != (ids[:-1] == 0)
-                touches[ids[1:][rim]] = touches[ids[:-1][rim]] = True
+        if not labels.all():
+            ignored = labels == 0
+            for one, other in SIDES:
+                rim = ignored[one] != ignored[other]
+                touches[self.ids[one][rim]] = touches[self.ids[other][rim]] = True
         return touches
 
 
 def find_pieces(labels: Array, *, corners: bool = True) -> Pieces:
     """Pixels of one label are joined by their sides and, with `corners`, diagonally too."""
-    runs = len(labels) + np.count_nonzero(labels[:, 1:] != labels[:, :-1])
+    runs = len(labels) + int(np.count_nonzero(labels[:, 1:] != labels[:, :-1]))
     check_memory("Finding the objects", 4 * labels.size + 24 * runs)
     ids, parents = np.zeros(labels.shape, np.int32), np.arange(runs + 1, dtype=np.int32)
     columns, values = np.zeros((runs + 1, 2), np.int32), np.zeros(runs + 1, np.int32)
@@ -78,9 +83,9 @@ def absorb(labels: Array, pieces: Pieces, doomed: Mask) -> Array:
 def _contacts(ids: Array, wanted: Mask) -> tuple[Array, Array]:
     """A wanted piece and its neighbour, for each side of a pixel that lies between them."""
     sides = []
-    for before, after in ((ids[:-1], ids[1:]), (ids[:, :-1], ids[:, 1:])):
-        differ = before != after
-        sides.append(np.stack((before[differ], after[differ])))
+    for one, other in SIDES:
+        differ = ids[one] != ids[other]
+        sides.append(np.stack((ids[one][differ], ids[other][differ])))
     piece, neighbour = np.concatenate([*sides, *(pair[::-1] for pair in sides)], axis=1)
     kept = wanted[piece] & (neighbour > 0)
     return piece[kept], neighbour[kept]

@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from pcnn_desktop.analysis.pieces import CORNERS, SIDES
 from pcnn_desktop.core.arrays import Array
 from pcnn_desktop.core.limits import check_memory
 from pcnn_desktop.engine.jit import kernel
@@ -23,7 +24,7 @@ def split_at_necks(ids: Array, neck: float) -> Array:
     peaks = np.zeros(_climb(ids, distance, basins) + 1, np.float32)
     _number_basins(basins.reshape(-1), distance.reshape(-1), peaks)
     ends, heights = [], []
-    for one, other in _NEIGHBOURS:
+    for one, other in (*SIDES, *CORNERS):
         between = np.nonzero((basins[one] != basins[other]) & (ids[one] == ids[other]))
         ends.append(np.stack((basins[one][between], basins[other][between]), axis=-1))
         heights.append(np.minimum(distance[one][between], distance[other][between]))
@@ -34,18 +35,10 @@ def split_at_necks(ids: Array, neck: float) -> Array:
     return merged[basins]
 
 
-_NEIGHBOURS = (
-    (np.s_[:, :-1], np.s_[:, 1:]),
-    (np.s_[:-1], np.s_[1:]),
-    (np.s_[:-1, :-1], np.s_[1:, 1:]),
-    (np.s_[:-1, 1:], np.s_[1:, :-1]),
-)
-
-
 def _interior(ids: Array) -> Array:
     """Uint8: the pixels whose four neighbours are of the same object."""
     inside = ids > 0
-    for one, other in _NEIGHBOURS[:2]:
+    for one, other in SIDES:
         same = ids[one] == ids[other]
         inside[one] &= same
         inside[other] &= same
@@ -102,7 +95,7 @@ def _merge(ends: Array, passes: Array, peaks: Array, neck: float, parents: Array
         if passes[index] + 1 >= neck * (peaks[other] + 1) or peaks[other] - passes[index] <= LEAST_DEPTH:
             parents[other] = one
     for basin in range(len(parents)):
-        parents[basin] = _highest(parents, np.int32(basin))
+        parents[basin] = _highest(parents, parents[basin])
 
 
 @kernel()

@@ -10,7 +10,8 @@ from pcnn_desktop.core.limits import MAX_CLASSES
 # Distances and ranges are in 8-bit levels.
 FLAT_RANGE = 16
 SAME_COLOUR = 40
-EDGE_REACH = 9
+STRAY_PENALTY = 140
+EDGE_REACH = 13
 """The side of the square within which an edge pixel looks for the colours that it lies between."""
 
 
@@ -18,7 +19,9 @@ def index_colours(picture: Bytes, name: str) -> tuple[Bytes, Bytes]:
     """For (rows, columns, 3): each pixel's index into the picture's colours, and those, (colours, 3)."""
     codes = _pack(picture, 8)
     starts = np.concatenate((codes[:, 0], codes[:, 1:][codes[:, 1:] != codes[:, :-1]]))
-    distinct = np.unique(starts)
+    seen = np.zeros(2**24, bool)
+    seen[starts] = True
+    distinct = np.flatnonzero(seen).astype(np.int32)
     if len(distinct) > MAX_CLASSES + 1:
         return index_noisy_colours(picture, name)
     colours = (distinct[:, None] >> (16, 8, 0)).astype(np.uint8)
@@ -30,23 +33,29 @@ def index_noisy_colours(picture: Bytes, name: str) -> tuple[Bytes, Bytes]:
 
     A blend of two colours may look like a third, so a pixel prefers colours that lie flat near it.
     """
-    flat = cv2.morphologyEx(picture, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)).max(axis=-1) <= FLAT_RANGE
+    ranges = cv2.morphologyEx(picture, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+    flat = cv2.inRange(ranges, np.zeros(3), np.full(3, FLAT_RANGE, float)) > 0
     colours = _commonest_colours(picture[flat], flat.size)
-    best, indices = np.full(flat.shape, np.inf, np.float32), np.zeros(flat.shape, np.uint8)
-    exact: Mask = np.zeros(flat.shape, bool)
-    for index, colour in enumerate(colours):
-        distance = np.linalg.norm(picture - colour.astype(np.float32), axis=-1)
-        exact |= distance < SAME_COLOUR / 3
-        sure = (flat & (distance < SAME_COLOUR / 2)).view(np.uint8)
-        distance[cv2.dilate(sure, np.ones((EDGE_REACH, EDGE_REACH), np.uint8)) == 0] += 2 * SAME_COLOUR
-        indices[distance < best] = index
-        np.minimum(best, distance, out=best)
-    if len(colours) > MAX_CLASSES + 1 or exact.mean() < 0.6:
+    probe = picture.reshape(-1, 3)[:: flat.size // 20_000 | 1]
+    near = np.any([_distance(probe, colour) < SAME_COLOUR / 3 for colour in colours], axis=0)
+    if len(colours) > MAX_CLASSES + 1 or near.mean() < 0.6:
         raise InputError(
             f"{name} is not made of a few flat colours. Choose a label image, with one number or one colour "
             f"for each of at most {MAX_CLASSES} classes."
         )
+    best, indices = np.full(flat.shape, np.inf, np.float32), np.zeros(flat.shape, np.uint8)
+    for index, colour in enumerate(colours):
+        distance = _distance(picture, colour)
+        sure = (flat & (distance < SAME_COLOUR / 2)).view(np.uint8)
+        stray = cv2.dilate(sure, np.ones((EDGE_REACH, EDGE_REACH), np.uint8)) == 0
+        distance[stray & (distance > 2)] += STRAY_PENALTY
+        indices[distance < best] = index
+        np.minimum(best, distance, out=best)
     return indices, colours
+
+
+def _distance(pixels: Bytes, colour: Bytes) -> Array:
+    return np.sqrt(sum(np.square(pixels[..., each] - np.float32(colour[each])) for each in range(3)))
 
 
 def _commonest_colours(flat: Bytes, pixels: int) -> Bytes:
@@ -63,6 +72,6 @@ def _commonest_colours(flat: Bytes, pixels: int) -> Bytes:
     return np.rint(sorted(map(tuple, colours))).astype(np.uint8).reshape(-1, 3)
 
 
-def _pack(colours: Bytes, bits: int) -> Array:
+def _pack(colours: Array, bits: int) -> Array:
     red, green, blue = (colours[..., channel].astype(np.int32) for channel in range(3))
     return (red << 2 * bits) | (green << bits) | blue

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pcnn_desktop.core.arrays import Array, Bytes
+from pcnn_desktop.core.arrays import Array, Bytes, Mask
 from pcnn_desktop.core.classes import PixelClass, colour_table, default_class
 from pcnn_desktop.core.errors import InputError
 from pcnn_desktop.core.image import Image, PixelSize
@@ -87,11 +87,18 @@ def fit_to(image: Image, found: LabelImage, name: str) -> LabelImage:
 
 def _is_colour_coded(stored: Stored) -> bool:
     pixels = stored.pixels
-    if stored.palette is not None:  # Where 0 is a visible colour and another number is clear, 0 is a class.
-        opaque = stored.opaque
-        return opaque is not None and not opaque.all() and bool(opaque[pixels[..., 0] == 0].any())
+    if stored.palette is not None:
+        return not stored.measured and _has_arbitrary_order(stored, stored.palette)
     grey = not stored.rgb or all(np.array_equal(pixels[..., 0], pixels[..., other]) for other in (1, 2))
     return not grey or (stored.lossy and stored.format != "WebP")
+
+
+def _has_arbitrary_order(stored: Stored, palette: Bytes) -> bool:
+    """Whether a paint program numbered the colours as it liked, so that 0 does not mean "none"."""
+    numbers, opaque = stored.pixels[..., 0], stored.opaque
+    if opaque is not None and not opaque.all():
+        return bool(opaque[numbers == 0].any())
+    return numbers.max() == 1 and palette[:2].tolist() == [[255] * 3, [0] * 3]
 
 
 def _from_numbers(stored: Stored, name: str, complete: bool) -> LabelImage:
@@ -105,15 +112,19 @@ def _from_numbers(stored: Stored, name: str, complete: bool) -> LabelImage:
             f"{name} holds values that are not class numbers. Choose a label image of whole numbers, "
             "with 0 where there is no class."
         )
-    labels = np.ascontiguousarray(numbers, np.uint8 if numbers.max() < 256 else np.uint16)
+    labels: Array = np.ascontiguousarray(numbers, np.uint8 if numbers.max() < 256 else np.uint16)
     used = np.zeros(65_536, bool)
     used[labels[..., 0]] = used[labels[..., 1:][labels[..., 1:] != labels[..., :-1]]] = True
     present = (np.flatnonzero(used[1:]) + 1).tolist()
     if not stored.classes and len(present) == 1 and used[0] and (complete or _is_white(stored, present[0])):
-        return LabelImage((labels > 0).view(np.uint8) + np.uint8(1), MASK_CLASSES)
+        return _mask(labels > 0)
     classes = {number: _class_in_palette(number, stored.palette) for number in present if number < 256}
     classes |= {each.number: each for each in stored.classes}
     return LabelImage(labels, tuple(classes[number] for number in sorted(classes)))
+
+
+def _mask(inside: Mask) -> LabelImage:
+    return LabelImage(inside.view(np.uint8) + np.uint8(1), MASK_CLASSES)
 
 
 def _is_white(stored: Stored, number: int) -> bool:
@@ -141,9 +152,7 @@ def _from_colours(stored: Stored, name: str, known: Sequence[PixelClass], comple
     blank = colours.max(axis=1) <= (_NEAR if noisy else 0)
     white = colours.min(axis=1) >= 255 - _NEAR
     if len(colours) == 2 and blank.any() and (complete or white.any()):
-        return LabelImage(
-            np.where(blank, 1, 2).astype(np.uint8)[indices].reshape(-1, height, width), MASK_CLASSES
-        )
+        return _mask(~blank[indices].reshape(-1, height, width))
     if not complete and not blank.any() and len(colours) > 2 and white[indices].mean() > 0.5:
         blank = white  # Strokes on a white page.
     classes = _classes_of(colours[~blank], known)

@@ -64,11 +64,13 @@ def _noted(roi: ImagejRoi) -> tuple[PixelClass, ...]:
 def _stems(names: list[str]) -> dict[str, str]:
     """Each name without the number that only tells it from others of its class.
 
-    ImageJ adds "-1" to a repeated name, and people write "cell 1, cell 2, dirt 1". But where a single word
-    is numbered, as in "type 1, type 2", the numbers are the classes.
+    ImageJ adds "-1" to a repeated name, and people write "cell 1, cell2, dirt 1". But the numbers are the
+    classes where a single word is numbered, as in "type 1, type 2", and in names such as "CD4, CD8, Ki67".
     """
     bare = {name: re.sub(r"(?<=[^\d\s_-])[\s_-]*\d[\d\s_-]*$", "", name) for name in names}
-    if len({stem.casefold() for name, stem in bare.items() if stem != name}) > 1:
+    endings = {(stem.casefold(), name[len(stem) :]) for name, stem in bare.items() if stem != name}
+    counted = {stem for stem, ending in endings if not ending[0].isdigit() or ending.lstrip("0") == "1"}
+    if len(counted) > 1 and counted == {stem for stem, _ in endings}:
         return bare
     undashed = {name: re.sub(r"(?<=.)(-\d+)+$", "", name) for name in names}
     stems = set(undashed.values())

@@ -1,6 +1,7 @@
 """Decoding TIFF, with the axes and the calibration of ImageJ, OME and the microscope makers."""
 
 import math
+import os
 import re
 import struct
 from dataclasses import replace
@@ -36,6 +37,7 @@ def decode_tiff(file: BinaryIO, name: str) -> Stored:
         parts = [_arrange(series.asarray(), axes) for series in chosen]
         note = Note.read((tiff.imagej_metadata or {}).get(NOTE_KEY))
         remarks = {
+            _unapplied_calibration(tiff): tiff.is_stk,
             "its last axis taken for channels": axes != chosen[0].axes,
             f"{len(tiff.series) - len(chosen)} of another size or type left out": chosen != tiff.series,
         }
@@ -50,7 +52,7 @@ def decode_tiff(file: BinaryIO, name: str) -> Stored:
             channel_names=_channel_names(tiff, channels),
             pixel_size=note.pixel_size or _stated_pixel_size(tiff, page),
             classes=note.classes,
-            remarks=tuple(remark for remark, applies in remarks.items() if applies),
+            remarks=tuple(remark for remark, applies in remarks.items() if remark and applies),
         )
         return _coloured(_masked(stored, chosen[0]), page).upright(page.tags.valueof("Orientation"))
 
@@ -107,16 +109,25 @@ def _arrange(pixels: Array, axes: str) -> Array:
 
 def _check_complete(tiff: TiffFile, chosen: list[Any]) -> None:
     """tifffile reads what it can of a file that was cut short, and only logs the loss."""
-    handle, promised = tiff.filehandle, (tiff.imagej_metadata or {}).get("images", 1)
-    handle.seek(tiff.pages.next_page_offset or 0)
-    (next_page,) = struct.unpack(tiff.tiff.offsetformat, handle.read(tiff.tiff.offsetsize))
+    promised = (tiff.imagej_metadata or {}).get("images", 1)
     pages = sum(series.size // series.keyframe.size for series in tiff.series)
-    if pages < promised or (next_page >= handle.size and promised == 1):
+    # Past 4 GiB, ImageJ and some microscopes keep no proper chain of pages.
+    unchained = promised > 1 or tiff.is_scanimage or tiff.is_lsm or tiff.is_ndpi
+    if pages < promised or (not unchained and _goes_on(tiff)):
         raise ValueError("pages are missing")
     for series in chosen:
         for page in series if series.dataoffset is None else ():
-            if max(map(sum, zip(page.dataoffsets, page.databytecounts, strict=True))) > handle.size:
+            if max(map(sum, zip(page.dataoffsets, page.databytecounts, strict=True))) > tiff.filehandle.size:
                 raise ValueError("pixels are missing")
+
+
+def _goes_on(tiff: TiffFile) -> bool:
+    """Whether the last page that could be read points to another."""
+    handle, layout = tiff.filehandle, tiff.tiff
+    handle.seek(tiff.pages[-1].offset)
+    (tags,) = struct.unpack(layout.tagnoformat, handle.read(layout.tagnosize))
+    handle.seek(tags * layout.tagsize, os.SEEK_CUR)
+    return handle.read(layout.offsetsize) != bytes(layout.offsetsize)
 
 
 def _palette(page: Any) -> Bytes | None:
@@ -186,19 +197,26 @@ def _stated_pixel_size(tiff: TiffFile, page: Any) -> PixelSize | None:
 
 
 def _makers_pixel_size(tiff: TiffFile, page: Any) -> PixelSize | None:
-    """From Zeiss LSM, FEI, MetaMorph and Aperio headers."""
+    """From Zeiss LSM, FEI, MetaSeries and Aperio headers."""
     if lsm := tiff.lsm_metadata:
         return stated_size(lsm["VoxelSizeX"] * 1e6, lsm["VoxelSizeY"] * 1e6, "µm")
     if scan := (tiff.fei_metadata or {}).get("Scan"):
         return stated_size(scan.get("PixelWidth", 0) * 1e9, scan.get("PixelHeight", 0) * 1e9, "nm")
-    if (stk := tiff.stk_metadata) and stk.get("SpatialCalibration"):
-        return stated_size(stk.get("XCalibration"), stk.get("YCalibration"), stk.get("CalibrationUnits", ""))
     if (plane := (tiff.metaseries_metadata or {}).get("PlaneInfo", {})).get("spatial-calibration-state"):
         x, y, unit = (plane.get(f"spatial-calibration-{key}", "") for key in ("x", "y", "units"))
         return stated_size(x, y, unit)
     if aperio := re.search(r"^Aperio.*\|MPP = ([\d.]+)", page.description, re.DOTALL):
         return stated_size(aperio[1], aperio[1], "µm")
     return None
+
+
+def _unapplied_calibration(tiff: TiffFile) -> str:
+    """MetaMorph's STK header names the calibration last picked in a menu, so the user is only told of it."""
+    stk = tiff.stk_metadata or {}
+    size = stated_size(stk.get("XCalibration"), stk.get("YCalibration"), stk.get("CalibrationUnits", ""))
+    if size is None or not stk.get("SpatialCalibration"):
+        return ""
+    return f"MetaMorph suggests {size.x:g} {size.unit} a pixel, which is not applied"
 
 
 def _ratio(rational: Any) -> float:

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from pcnn_desktop.analysis import uses
 from pcnn_desktop.analysis.outlines import Polygon, trace_outlines
 from pcnn_desktop.core.arrays import Array, Bytes
 from pcnn_desktop.core.classes import PixelClass
@@ -107,33 +108,25 @@ def objects(exporter: "Exporter", path: Path) -> None:
 
 def pulse_matrix(exporter: "Exporter", path: Path) -> None:
     """The pulse matrix as a grey picture."""
-    from pcnn_desktop.analysis import uses
-
     _write(exporter, path, [uses.pulse_picture(run) for run in exporter.result.runs])
 
 
 def edges(exporter: "Exporter", path: Path) -> None:
     """The edge map as a grey picture."""
-    from pcnn_desktop.analysis import uses
-
     _write(exporter, path, [uses.edge_map(run) for run in exporter.result.runs])
 
 
 def smoothed(exporter: "Exporter", path: Path) -> None:
-    """The smoothed image."""
-    from pcnn_desktop.analysis import uses
-
-    result = exporter.result
-    planes = (result.image.plane(index, plane == 0) for index, plane in enumerate(result.planes))
-    _write(
-        exporter, path, [uses.smoothed(run, plane) for run, plane in zip(result.runs, planes, strict=True)]
-    )
+    """The smoothed grey image, in the stored units."""
+    result, planes = exporter.result, []
+    for index, run in enumerate(result.runs):
+        ignored = run.labels == 0
+        planes.append(np.where(ignored, 0, uses.smoothed(run, result.image.plane(index, ignored))))
+    _write(exporter, path, planes)
 
 
 def time_signature(exporter: "Exporter", path: Path) -> None:
     """A row for each step of each plane."""
-    from pcnn_desktop.analysis import uses
-
     rows = [
         (exporter.result.image.name, plane, step, fired)
         for plane, run in enumerate(exporter.result.runs, 1)
@@ -142,9 +135,9 @@ def time_signature(exporter: "Exporter", path: Path) -> None:
     write_csv(path, Table(("Image", "Plane", "Step", "Neurons fired"), rows))
 
 
-def _write(exporter: "Exporter", path: Path, planes: Sequence[Array], **options: Any) -> None:
+def _write(exporter: "Exporter", path: Path, planes: Sequence[Array]) -> None:
     pixels = np.stack([np.atleast_3d(plane) for plane in planes])
-    write_image(path, pixels, exporter.result.image.pixel_size, **options)
+    write_image(path, pixels, exporter.result.image.pixel_size)
 
 
 def _scene(result: Result, plane: int) -> Scene:

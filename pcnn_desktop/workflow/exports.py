@@ -42,17 +42,17 @@ class ExportKind:
 _DATA, _PICTURE = (".tif", ".tiff", ".png"), (".png", ".tif", ".tiff")
 
 KINDS = (
-    ExportKind("labels", "Labels", _DATA, "Each pixel holds its class number, and shows in the class's colour."),
-    ExportKind("masks", "A mask for each class", _DATA, "One file for each class: 255 inside it and 0 outside."),
+    ExportKind("labels", "Labels", _DATA, "Each pixel holds its class number, shown in its colour."),
+    ExportKind("masks", "A mask for each class", _DATA, "A file for each class: 255 inside, 0 outside."),
     ExportKind("ids", "Object ids", _DATA, "Each pixel holds the number that its object has in the table."),
     ExportKind(
         "probabilities", "Probabilities", (".tif", ".tiff"), "One channel for each class, from 0 to 1.", True
     ),
     ExportKind("overlay", "Overlay picture", _PICTURE, "The image with the classes' colours over it."),
     ExportKind("rois", "Outlines as ImageJ ROIs", (".zip",), "One ROI for each object, grouped by class."),
-    ExportKind("geojson", "Outlines as GeoJSON", (".geojson", ".json"), "One polygon for each object, in pixels."),
+    ExportKind("geojson", "Outlines as GeoJSON", (".geojson", ".json"), "A polygon for each object."),
     ExportKind("classes", "Table by class", (".csv",), "The area, share and object count of each class."),
-    ExportKind("objects", "Table by object", (".csv",), "The size, place, shape and intensity of each object."),
+    ExportKind("objects", "Table by object", (".csv",), "Each object's size, place, shape and intensity."),
     ExportKind("pulse-matrix", "Pulse matrix", _PICTURE, "When each neuron first fired, as a picture.", True),
     ExportKind("edges", "Edge map", _PICTURE, "Where neighbouring neurons fired at different times.", True),
     ExportKind("smoothed", "Smoothed image", (".tif", ".tiff"), "The image as the network smooths it.", True),

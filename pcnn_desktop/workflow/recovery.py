@@ -30,6 +30,7 @@ from pcnn_desktop.workflow.saved_images import Relinked, embed, embedded
 FOLDER_VARIABLE = "PCNN_RECOVERY_FOLDER"
 
 _WORK = "work.autosave"
+_LOCK = "lock"
 
 
 def recovery_folder() -> Path:
@@ -60,10 +61,13 @@ class Autosave:
     @classmethod
     def abandoned(cls, root: Path | None = None) -> list["Autosave"]:
         """The work that crashed windows left, newest first. No other window is offered it until `release`."""
-        found = [
-            cls(work.parents[1], work.parent.name) for work in (root or recovery_folder()).glob(f"*/{_WORK}")
-        ]
-        claimed = [each for each in found if each._claim() and (each.folder / _WORK).exists()]
+        claimed = []
+        for lock in (root or recovery_folder()).glob(f"*/{_LOCK}"):
+            found = cls(lock.parents[1], lock.parent.name)
+            if found._claim() and (found.folder / _WORK).exists():
+                claimed.append(found)
+            else:
+                found.discard()  # If it is ours, its window died during its first autosave.
         return sorted(claimed, key=lambda each: each.summary().time, reverse=True)
 
     def save(self, project: Project, path: Path | None = None, progress: Progress = silent) -> None:
@@ -119,7 +123,7 @@ class Autosave:
         try:
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             if self._lock is None:
-                self._lock = sqlite3.connect(self.folder / "lock", timeout=0, check_same_thread=False)
+                self._lock = sqlite3.connect(self.folder / _LOCK, timeout=0, check_same_thread=False)
                 self._lock.execute("BEGIN EXCLUSIVE")
         except (OSError, sqlite3.Error):
             self.release()

@@ -102,7 +102,7 @@ def _shape(record: Any) -> Shape:
         (float(number_in(row, -1e9, 1e9)), float(number_in(column, -1e9, 1e9)))
         for row, column in record["points"]
     )
-    if len(points) < 2 or (record["shape"] != "polygon" and len(points) > 2):
+    if not points or (record["shape"] != "polygon" and len(points) != 2):
         raise ValueError("a shape has the wrong number of points")
     if record["shape"] not in ("rectangle", "ellipse", "polygon"):
         raise ValueError("a shape is of no known kind")

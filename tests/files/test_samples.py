@@ -44,3 +44,86 @@ def test_samples_survive_a_round_trip(tmp_path, name, planes):
     back = read_samples(tmp_path / name, as_image(np.zeros((planes, 40, 60, 1))))
     assert np.array_equal(back.labels, labels)
     assert back.classes == CLASSES
+
+
+def box(left, name="", **fields):
+    return ImagejRoi(roitype=ROI_TYPE.RECT, name=name, left=left, right=left + 2, top=0, bottom=2, **fields)
+
+
+def read_rois(folder, rois, image=BLANK, into=None):
+    with zipfile.ZipFile(folder / "set.zip", "w") as archive:
+        archive.writestr("folder/", "")
+        archive.writestr("__MACOSX/._0001-0001.roi", "not a ROI")
+        for index, roi in enumerate(rois):
+            archive.writestr(f"folder/0001-{index:04}.roi", roi.tobytes())
+    return read_samples(folder / "set.zip", image, into)
+
+
+@pytest.mark.parametrize(
+    ("names", "classes", "numbers"),
+    [
+        (["Nucleus", "background", "nucleus-1"], ["background", "nucleus"], [2, 1, 2]),
+        (["cell 1", "cell 2", "dirt_1"], ["cell", "dirt"], [1, 1, 2]),
+        (["type 10", "type 2"], ["type 2", "type 10"], [2, 1]),
+        (["class-1", "class-2"], ["class-1", "class-2"], [1, 2]),
+        (["CD4", "CD8", "Ki67"], ["CD4", "CD8", "Ki67"], [1, 2, 3]),
+        (["CD4", "CD4-1", "Ki67", "CD8"], ["CD4", "CD8", "Ki67"], [1, 1, 3, 2]),
+        (["2", "1"], ["1", "2"], [2, 1]),
+    ],
+)
+def test_rois_become_classes_by_name(tmp_path, names, classes, numbers):
+    samples = read_rois(tmp_path, [box(3 * index, name) for index, name in enumerate(names)])
+    assert [each.name.lower() for each in samples.classes] == [name.lower() for name in classes]
+    assert samples.labels[0, 0, : 3 * len(names) : 3].tolist() == numbers
+
+
+def test_a_group_counts_before_a_name(tmp_path):
+    samples = read_rois(tmp_path, [box(0, "a", group=9), box(3, "b", group=4), box(6, "c", group=9)])
+    assert samples.labels[0, 0, :9:3].tolist() == [2, 1, 2]
+    assert [each.name for each in samples.classes] == ["b", "Group 9"]
+
+
+def test_rois_without_names_need_a_class_to_go_into(tmp_path):
+    rois = [box(0, "0012-0034"), box(3)]
+    with pytest.raises(UnnamedRois, match="no name or group"):
+        read_rois(tmp_path, rois)
+    assert read_rois(tmp_path, rois, into=CLASSES[1]).labels.sum() == 7 * 8
+
+
+def test_lines_and_points_are_samples(tmp_path):
+    line = ImagejRoi(roitype=ROI_TYPE.LINE, name="a", x1=2, y1=3, x2=12, y2=3)
+    wide = ImagejRoi(roitype=ROI_TYPE.LINE, name="b", x1=20, y1=10, x2=20, y2=30, stroke_width=5)
+    points = ImagejRoi.frompoints([(40, 5), (45, 7), (70, 7)], name="c")
+    points.roitype = ROI_TYPE.POINT
+    labels = read_rois(tmp_path, [line, wide, points]).labels[0]
+    assert np.argwhere(labels == 1).tolist() == [[3, column] for column in range(2, 13)]
+    assert np.flatnonzero(labels[20]).tolist() == [18, 19, 20, 21, 22]
+    assert np.argwhere(labels == 3).tolist() == [[5, 40], [7, 45]]
+
+
+def test_a_curved_composite_is_filled(tmp_path):
+    path = np.float32([0, 0, 0, 2, 15, 60, 30, 0, 4])  # A parabola 30 wide and 30 high.
+    curved = box(0, "a", multi_coordinates=path, shape_roi_size=len(path))
+    assert read_rois(tmp_path, [curved]).labels.sum() == pytest.approx(600, rel=0.02)
+
+
+def test_rois_land_on_their_planes(tmp_path):
+    tifffile.imwrite(tmp_path / "a.tif", np.zeros((2, 3, 2, 8, 9), np.uint8), imagej=True)
+    rois = [box(0, "a"), box(0, "b", position=2), box(0, "c", c_position=2, z_position=2, t_position=2)]
+    labels = read_rois(tmp_path, rois, read_image(tmp_path / "a.tif")).labels
+    assert labels[:, 0, 0].tolist() == [1, 2, 0, 0, 3, 0]
+
+
+def test_samples_of_another_image_are_refused(tmp_path):
+    with pytest.raises(InputError, match="lies outside"):
+        read_rois(tmp_path, [box(0, "a"), box(100, "b")])
+    PIL.Image.new("L", (61, 40)).save(tmp_path / "a.png")
+    with pytest.raises(InputError, match="61 × 40"):
+        read_samples(tmp_path / "a.png", BLANK)
+
+
+@pytest.mark.parametrize("shape", [(40, 60), (40, 60, 3)])
+def test_a_photograph_is_not_taken_for_samples(tmp_path, shape):
+    PIL.Image.fromarray(np.random.default_rng(0).integers(0, 256, shape, np.uint8)).save(tmp_path / "a.png")
+    with pytest.raises(InputError, match="label image"):
+        read_samples(tmp_path / "a.png", BLANK)
