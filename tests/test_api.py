@@ -133,4 +133,4 @@ def test_every_method_reports_progress_and_can_be_cancelled(name):
 @pytest.mark.parametrize("name", catalogue.BUILT_IN[: catalogue.BUILT_IN.index("spcnn") + 1])
 def test_a_flat_image_gets_a_sentence_from_every_method_that_sorts_pixels_into_classes(name):
     with pytest.raises(pcnn.InputError):
-        pcnn.segment(np.full((64, 64), 7, np.uint8), scenes.uniform_square().truth, method=name)
+        pcnn.segment(np.full((64, 64), 7, np.uint8), scenes.uniform_square(64).truth, method=name)

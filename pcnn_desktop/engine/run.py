@@ -155,10 +155,12 @@ class Run(ABC):
 
     def frame(self, index: int, view: View) -> Frame:
         """The network after a frame."""
-        arrival = self.arrival[view.slices]
-        fired = (arrival > 0) & (arrival <= np.int64(index + 1))
-        age = np.minimum(np.int32(index + 1) - arrival.astype(np.int32), LONG_AGO)
-        return Frame(self.labels[view.slices] * fired, np.where(fired, age, LONG_AGO).astype(np.uint8))
+        arrival = self.arrival[view.slices].astype(np.int32)
+        age = int(index) + 1 - arrival
+        fired = (arrival > 0) & (age >= 0)
+        # A neuron that has not fired gets every bit set, which is LONG_AGO. This is quicker than np.where.
+        age = np.minimum(age, LONG_AGO).astype(np.uint8) | (fired.view(np.uint8) - 1)
+        return Frame(self.labels[view.slices].copy() * fired, age)
 
     @abstractmethod
     def field(self, name: str, index: int, view: View, layer: int | None = None) -> Array:

@@ -70,7 +70,7 @@ class Advice(QWidget):
 
     def _follow(self) -> None:
         session, problem = self._session, self._session.runner.problem
-        self.setVisible(not session.display.presenting)
+        self.setVisible(not session.display.presenting and session.document is session.own_document)
         self.line.setText(next_step(session))
         self.problem.setParent(self.parentWidget())
         self.problem.say("" if len(_sampled(session)) == 1 and not session.project.method else problem)

@@ -34,7 +34,7 @@ def test_a_missing_display_is_named(x11, monkeypatch):
 def test_the_window_opens_without_the_heavy_libraries():
     code = (
         "import sys; from pcnn_desktop.gui import application as a; q = a.start(); w = a.Window(); w.show();"
-        "print([m for m in ('numba', 'scipy', 'cv2', 'matplotlib', 'pyqtgraph', 'tifffile') if m in sys.modules]);"
+        "print([*{'numba', 'scipy', 'cv2', 'matplotlib', 'pyqtgraph', 'tifffile'} & sys.modules.keys()]);"
         "w.session.close()"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"

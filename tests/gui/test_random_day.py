@@ -14,10 +14,10 @@ from pcnn_desktop.gui.opening import open_paths
 from pcnn_desktop.workflow.segmenting import Segmenter
 
 COMMANDS = (
-    "undo", "undo", "redo", "add-class", "class-1", "class-2", "class-2", "class-3", "delete-class", "ignore-here",
+    "undo", "undo", "redo", "add-class", "class-1", "class-2", "class-2", "class-3", "delete-class",
     "ignore-in-all", "run", "stop", "live", "model-only", "next-image", "next-plane", "play", "next-wave",
     "previous-step", "tool-brush", "tool-brush", "tool-eraser", "tool-rectangle", "tool-ellipse", "tool-wand",
-    "tool-select", "tool-probe", "pin-run", "swap-axes",
+    "ignore-here", "tool-select", "tool-probe", "pin-run", "swap-axes",
 )  # fmt: skip
 METHODS = (None, "augmented", "intensity-coded", "grey-correlation", "eckhorn", "combined")
 
