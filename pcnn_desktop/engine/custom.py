@@ -116,10 +116,13 @@ class _CustomWaves:
     def __init__(self, linking: Custom, stimulus: Stimulus) -> None:
         self._linking, self._stimulus = linking, stimulus
 
-    def begin(self, step: Step, arrival: Array, frame: int) -> None:
-        self._step, self._first, self._asked = step, frame, np.flatnonzero(arrival == 0)
+    def begin(self, step: Step, frame: int) -> None:
+        self._step, self._first = step, frame
 
     def advance(self, arrival: Array, frame: int, sizes: Array) -> int:
+        if frame == self._first:
+            valid = self._stimulus.plane.valid
+            self._asked = np.flatnonzero(arrival == 0 if valid is None else valid & (arrival == 0))
         batches = [self._asked[some] for some in self._linking.batches(len(self._asked))]
         fronts = [pixels[self._fire(pixels, arrival, frame)] for pixels in batches]
         sizes[0] = sum(map(len, fronts))

@@ -4,18 +4,20 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Protocol
 
+import numpy as np
+
 from pcnn_desktop.core.arrays import Array
-from pcnn_desktop.engine import neurons, packed
-from pcnn_desktop.engine.kernels import Kernel
-from pcnn_desktop.engine.queued import QueuedWaves
+from pcnn_desktop.engine import neurons
+from pcnn_desktop.engine.kernels import Kernel, inverse_square
 from pcnn_desktop.engine.record import Record, Step
 from pcnn_desktop.engine.stimulus import Stimulus
+from pcnn_desktop.engine.waves import WordWaves
 
 
 class Waves(Protocol):
-    """Runs the fast-linking loop of one step after another. Only neurons whose arrival is 0 can fire."""
+    """Runs the fast-linking loop of one step after another."""
 
-    def begin(self, step: Step, arrival: Array, frame: int) -> None:
+    def begin(self, step: Step, frame: int) -> None:
         """Start a step at a frame."""
 
     def advance(self, arrival: Array, frame: int, sizes: Array) -> int:
@@ -55,16 +57,17 @@ class Weighted(Linking):
 
     @property
     def bytes_a_pixel(self) -> float:
-        return 5 if self.packs else 11
+        return 5 if self._by_levels else 12
 
     def waves(self, stimulus: Stimulus) -> Waves:
-        net = neurons.wire(stimulus, self.kernel, self.theta)
-        return packed.PackedWaves(net) if self.packs else QueuedWaves(net)
+        return WordWaves(
+            neurons.wire(stimulus, self.kernel, self.theta), stimulus.plane.valid, self._by_levels
+        )
 
     @property
-    def packs(self) -> bool:
-        """Whether it runs on packed bits, which is faster and smaller than the queue."""
-        return not self.coded and packed.suits(self.kernel)
+    def _by_levels(self) -> bool:
+        small = any(np.array_equal(self.kernel.matrix, inverse_square(radius).matrix) for radius in (1, 1.5))
+        return small and not self.coded
 
     def at(self, record: Record, rows: Array, columns: Array, first: int, stop: int) -> Array:
         net = neurons.wire(record.stimulus, self.kernel, self.theta)

@@ -95,154 +95,49 @@ def linking_at(
 
 
 @kernel()
-def highest_quiet(net: Wiring, channel: int, threshold: float, boosts: Array) -> Array:
-    """For each value of 1 + βL, the highest stored value that does not fire, found by halving."""
-    offset, scale = net.offset[channel], net.scale[channel]
-    cuts = np.empty(len(boosts))
-    for level, boost in enumerate(boosts):
-        if FLOOR * boost > threshold or net.ceiling * boost <= threshold:
-            cuts[level] = -np.inf if FLOOR * boost > threshold else np.inf
-            continue
-        low, high = offset, offset + 2 * scale * threshold / boost
+def firing(
+    net: Wiring,
+    step: tuple[Array, Array, Array],
+    arrival: Array,
+    rows: Array,
+    columns: Array,
+    asked: Array,
+    frames: tuple[int, int],
+) -> Array:
+    """Which of some neurons fire. Bit b of `asked[i]` stands for the neuron b columns after the i-th place."""
+    threshold, beta, carried = step
+    fired = np.zeros_like(asked)
+    for index, row in enumerate(rows):
+        for lane in range(64):
+            bit, column = np.uint64(1) << np.uint64(lane), columns[index] + lane
+            if asked[index] & bit:
+                linking = _linking(net, carried, arrival, row, column, frames[0], frames[1])
+                fired[index] |= bit
+                for c in range(len(threshold)):
+                    if _stimulus(net, row, column, c) * (1 + beta[c] * linking) <= threshold[c]:
+                        fired[index] &= ~bit
+    return fired
+
+
+@kernel()
+def highest_quiet(net: Wiring, threshold: Array, boosts: Array) -> Array:
+    """For (channels, values) of 1 + βL, the highest stored value that does not fire, found by halving."""
+    cuts = np.empty_like(boosts)
+    for (channel, level), boost in np.ndenumerate(boosts):
+        offset, scale = net.offset[channel], net.scale[channel]
+        low, high = offset, offset + 2 * scale * threshold[channel] / boost
+        if FLOOR * boost > threshold[channel]:
+            low = -np.inf
+        elif net.ceiling * boost <= threshold[channel]:
+            low = np.inf
         while low < (low + high) / 2 < high:
             middle = (low + high) / 2
-            if _scaled(middle, offset, scale, net.ceiling) * boost > threshold:
+            if _scaled(middle, offset, scale, net.ceiling) * boost > threshold[channel]:
                 high = middle
             else:
                 low = middle
-        cuts[level] = low
+        cuts[channel, level] = low
     return cuts
-
-
-class Queue(NamedTuple):
-    """A step in progress, in which each pulse is pushed to its neighbours.
-
-    `lack` is the linking that each neuron still lacks, as a float32 row laid out by `Grid`, with `pitch`,
-    `margin` and the `distances` to the neurons that hear it. It starts `doubt` too low, and a neuron that
-    passes 0 by less than twice that is decided by the equations themselves. `fronts` is (2, pixels + 1):
-    the neurons that have just passed 0, and room for the next.
-    """
-
-    threshold: Array
-    beta: Array
-    carried: Array
-    lack: Array
-    pitch: int
-    margin: int
-    distances: Array
-    doubt: float
-    fronts: Array
-
-
-@kernel()
-def measure_lack(net: Wiring, queue: Queue, arrival: Array, top: int, bottom: int) -> None:
-    """Start a step on some rows: by (39), a neuron fires once L > (T/S − 1)/β. A seed lacks −1."""
-    width = arrival.shape[1]
-    needed, stored = np.empty(width), np.empty(width)
-    for row in range(top, bottom):
-        needed[:] = -1
-        for channel, threshold in enumerate(queue.threshold):
-            if not np.isnan(threshold):
-                for column in range(width):
-                    stored[column] = net.pixels[row, column, channel]
-                _raise_needed(net, queue, channel, stored, needed)
-        lack, fired = queue.lack[queue.margin + row * queue.pitch :], arrival[row]
-        for column in range(width):
-            lack[column] = np.inf if fired[column] else needed[column]
-
-
-@kernel()
-def _raise_needed(net: Wiring, queue: Queue, channel: int, stored: Array, needed: Array) -> None:
-    offset, scale, ceiling, theta = net.offset[channel], net.scale[channel], net.ceiling, net.theta
-    threshold, beta, doubt = queue.threshold[channel], queue.beta[channel], queue.doubt
-    for column in range(len(stored)):
-        stimulus = _scaled(stored[column], offset, scale, ceiling)
-        summed = (threshold - stimulus) / (stimulus * beta) if beta > 0 else np.inf
-        stepped = theta if stimulus * (1 + beta) > threshold else np.inf
-        lack = max((summed if theta == NOT_STEPPED else stepped) - doubt, 0.0)
-        needed[column] = max(needed[column], -1.0 if stimulus > threshold else lack)
-
-
-@kernel()
-def list_seeds(queue: Queue) -> int:
-    """Put the seeds in the first front, and count them."""
-    lack, front, count = queue.lack, queue.fronts[0], np.uint64(0)
-    for place in range(len(lack)):
-        front[count] = place
-        count += np.uint64(lack[place] < 0)
-    return int(count)
-
-
-@kernel()
-def push_waves(
-    net: Wiring, queue: Queue, arrival: Array, count: int, frames: tuple[int, int], sizes: Array, budget: int
-) -> tuple[int, int]:
-    """Run waves until none fires, `sizes` is full, or about `budget` pulses have been pushed.
-
-    `frames` is the step's first frame and the next frame. Returns the number of waves, whose fronts' sizes
-    are in `sizes`, and the new `count` of neurons that have just passed 0.
-    """
-    first, frame = frames
-    for wave in range(len(sizes)):
-        side = (frame + wave - first) % 2
-        front = queue.fronts[side]
-        sizes[wave] = _confirm(net, queue, arrival, front[:count], first, frame + wave)
-        if sizes[wave] == 0:
-            return wave, 0
-        count = _push(net, queue, front[: sizes[wave]], queue.fronts[1 - side])
-        budget -= sizes[wave] * len(net.weights)
-        if budget < 0:
-            return wave + 1, count
-    return len(sizes), count
-
-
-@kernel(inline="always")
-def _position(queue: Queue, place: int) -> tuple[int, int]:
-    along = np.uint32(place - queue.margin)
-    row = np.int64(along // np.uint32(queue.pitch))
-    return int(row), int(np.int64(along) - row * queue.pitch)
-
-
-@kernel()
-def _confirm(net: Wiring, queue: Queue, arrival: Array, front: Array, first: int, frame: int) -> int:
-    """Fire the neurons that have passed 0, keep only those in `front`, and count them."""
-    count = 0
-    for index in range(len(front)):
-        place = front[index]
-        row, column = _position(queue, place)
-        doubtful = frame > first and queue.lack[place] > -2 * queue.doubt
-        if doubtful and not _fires(net, queue, arrival, row, column, first, frame):
-            queue.lack[place] = 0
-            continue
-        arrival[np.uint64(row), np.uint64(column)] = frame + 1
-        front[np.uint64(count)] = place
-        count += 1
-    return count
-
-
-@kernel()
-def _fires(net: Wiring, queue: Queue, arrival: Array, row: int, column: int, first: int, frame: int) -> bool:
-    linking = _linking(net, queue.carried, arrival, row, column, first, frame)
-    for channel, threshold in enumerate(queue.threshold):
-        if _stimulus(net, row, column, channel) * (1 + queue.beta[channel] * linking) <= threshold:
-            return False
-    return True
-
-
-@kernel()
-def _push(net: Wiring, queue: Queue, front: Array, passed: Array) -> int:
-    """Send a front's pulses, and list the neurons whose lack passes 0. No branch depends on the image."""
-    lack, distances, weights, count = queue.lack, queue.distances, net.weights, np.uint64(0)
-    for index in range(len(front)):
-        row, column = _position(queue, front[index])
-        pulse = _pulse(net, queue.carried, row, column)
-        for tap in range(len(weights)):
-            place = np.uint64(front[index] + distances[tap])
-            before = lack[place]
-            after = before - np.float32(weights[tap] * pulse)
-            lack[place], passed[count] = after, place
-            count += np.uint64((before >= 0) & (after < 0))
-    return int(count)
 
 
 @kernel()

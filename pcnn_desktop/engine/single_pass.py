@@ -17,10 +17,7 @@ WAVES_A_CALL = 2**14
 
 
 class SinglePass:
-    """Each neuron fires once. Call `fire` for each step, then `finish`.
-
-    Until then, an ignored pixel holds the largest value of `arrival`'s type, so that it counts as spent.
-    """
+    """Each neuron fires once. Call `fire` for each step, then `finish`."""
 
     def __init__(self, stimulus: Stimulus, linking: Linking, progress: Progress) -> None:
         self._stimulus, self._linking, self._progress = stimulus, linking, progress
@@ -29,8 +26,7 @@ class SinglePass:
         self._fronts: list[Array] = []
         self._frames = 0
         self._arrival = np.zeros(stimulus.plane.shape, np.uint16)
-        if (valid := stimulus.plane.valid) is not None:
-            np.subtract(valid, np.uint16(1), out=self._arrival)
+        valid = stimulus.plane.valid
         self._neurons = self._arrival.size if valid is None else int(np.count_nonzero(valid))
         self.waiting = self._neurons
         """How many neurons have yet to fire."""
@@ -44,7 +40,7 @@ class SinglePass:
         """Set the threshold, run waves until nothing changes, and return how many neurons fired."""
         fronts, first, waiting = [], self._frames, self.waiting
         self._report()
-        self._waves.begin(step, self._arrival, first)
+        self._waves.begin(step, first)
         while True:
             sizes = np.empty(min(self._room(), WAVES_A_CALL), np.int32)
             waves = self._waves.advance(self._arrival, self._frames, sizes)
@@ -80,30 +76,30 @@ class SinglePass:
 
     def _room(self) -> int:
         """How many more frames `arrival` can hold, after widening it if it is full."""
-        if self._frames >= np.iinfo(self._arrival.dtype).max - 1:
+        if self._frames == np.iinfo(self._arrival.dtype).max:
             self._arrival = self._arrival.astype(np.uint32)
-            if (valid := self._stimulus.plane.valid) is not None:
-                self._arrival[~valid] = np.iinfo(np.uint32).max
-        return np.iinfo(self._arrival.dtype).max - 1 - self._frames
+        return np.iinfo(self._arrival.dtype).max - self._frames
 
     def _label(self, waves: Array, left: int) -> Array:
-        """Give the arrival `left` to the neurons that still wait and 0 to the ignored, and label them all."""
-        arrival, numbers = self._arrival, [0, *(step.label for step in self._steps)]
+        """Give the arrival `left` to the neurons that still wait, and label them all."""
+        arrival, valid = self._arrival, self._stimulus.plane.valid
+        numbers = [0, *(step.label for step in self._steps)]
         by_arrival = np.repeat(np.array(numbers, np.min_scalar_type(max(numbers))), [1, *waves])
         labels = np.empty(arrival.shape, by_arrival.dtype)
-        marks = np.array([left, np.iinfo(arrival.dtype).max], arrival.dtype)
-        spread(
-            lambda rows: _close(arrival[rows].ravel(), marks, by_arrival, labels[rows].ravel()),
-            row_bands(arrival.shape, 2**19),
-        )
+
+        def close(rows: slice) -> None:
+            _close(arrival[rows].ravel(), arrival.dtype.type(left), by_arrival, labels[rows].ravel())
+            if valid is not None:
+                arrival[rows] *= valid[rows]
+                labels[rows] *= valid[rows]
+
+        spread(close, row_bands(arrival.shape, 2**19))
         return labels
 
 
 @kernel()
-def _close(arrival: Array, marks: Array, by_arrival: Array, labels: Array) -> None:
-    left, ignored = marks[0], marks[1]
+def _close(arrival: Array, left: int, by_arrival: Array, labels: Array) -> None:
     for pixel in range(len(arrival)):
-        stamp = arrival[pixel]
-        arrival[pixel] = left if stamp == 0 else stamp * (stamp != ignored)
+        arrival[pixel] |= left if arrival[pixel] == 0 else 0
     for pixel in range(len(arrival)):
         labels[pixel] = by_arrival[arrival[pixel]]

@@ -16,6 +16,7 @@ from pcnn_desktop.engine.record import Record
 from pcnn_desktop.engine.report import Report
 from pcnn_desktop.engine.rows import row_bands
 from pcnn_desktop.engine.run import Energy, Neighbour, Probe, Run, Trace
+from pcnn_desktop.engine.sentences import comparison, ignored_probe
 
 MOST_CHANGES = 400
 """A probe of a run with more changes of T and β than this gives an even choice of them."""
@@ -36,15 +37,9 @@ class Condition(NamedTuple):
         return self.stimulus * (1 + self.beta * self.linking)
 
     def __str__(self) -> str:
-        activity, threshold = self.activity, self.threshold
-        digits = next((n for n in range(3, 17) if round(activity, n) != round(threshold, n)), 3)
+        digits = next((n for n in range(3, 9) if round(self.stimulus, n) != round(self.threshold, n)), 3)
         product = f"{self.stimulus:.{digits}g} × (1 + {self.beta:.3g} × {self.linking:.3g})"
-        if activity > threshold:
-            return f"{product} = {activity:.{digits}f} > {threshold:.{digits}f}"
-        short = (
-            f"is {threshold - activity:.{digits}f} short of" if activity < threshold else "does not exceed"
-        )
-        return f"{product} = {activity:.{digits}f}, which {short} {threshold:.{digits}f}"
+        return f"{product} = {comparison(self.activity, self.threshold)}"
 
 
 class SinglePassRun(Run):
@@ -78,9 +73,7 @@ class SinglePassRun(Run):
     def probe(self, row: int, column: int, index: int) -> Probe:
         valid, index = self.record.stimulus.plane.valid, int(index)
         if valid is not None and not valid[row, column]:
-            return Probe(
-                row, column, np.zeros(0, int), (), (), (), "This pixel is ignored, so it never fires."
-            )
+            return ignored_probe(row, column)
         fired, around = int(self.arrival[row, column]) - 1, self._around(row, column)
         heard = [int(self.arrival[place]) for place in around]
         frames = self._probed_frames([index, fired, *heard])

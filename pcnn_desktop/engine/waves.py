@@ -1,0 +1,90 @@
+"""Fast linking by the thesis's rules: sets up the words for each step, and keeps their loop going."""
+
+import numpy as np
+
+from pcnn_desktop.core.arrays import Array, Mask
+from pcnn_desktop.core.limits import check_memory
+from pcnn_desktop.core.threads import spread
+from pcnn_desktop.engine import needs, neurons
+from pcnn_desktop.engine.lanes import LANES
+from pcnn_desktop.engine.record import Step
+from pcnn_desktop.engine.rows import row_bands
+from pcnn_desktop.engine.words import ALL, NONE, Levels, Sums, Word, Words, list_seeds, run_waves
+
+ROUNDING = 2.0**-23
+"""Twice the relative error of one float32 operation."""
+
+
+class WordWaves:
+    """The waves of one network. They take a byte a pixel `by_levels`, and otherwise nine."""
+
+    def __init__(self, net: neurons.Wiring, valid: Mask | None, by_levels: bool) -> None:
+        self._net, self._words = net, _lay_out(net, valid)
+        self._levels: Levels | None = None
+        self._sums: Sums | None = None
+        count = len(self._words.waiting)
+        if by_levels:
+            self._levels = Levels(np.empty((count, 4), Word), ALL if len(net.weights) == 8 else NONE)
+        else:
+            check_memory("Linking this image", 8 * LANES * count)
+            distances = net.offsets[:, 0] * LANES * self._words.pitch + net.offsets[:, 1]
+            needed, carries = np.zeros((2, LANES * count), np.float32)
+            doubt = ROUNDING * (len(net.weights) + 12)
+            self._sums = Sums(needed, carries, distances, net.weights.astype(np.float32), doubt)
+
+    def begin(self, step: Step, frame: int) -> None:
+        """Start a step at a frame."""
+        net, words, channels = self._net, self._words, np.flatnonzero(~np.isnan(step.threshold))
+        bands = row_bands(net.pixels.shape, 2**19)
+        if (levels := self._levels) is not None:
+            halves = np.arange(needs.LEVELS) / 2
+            cuts = self._cuts(step, halves if net.theta == neurons.NOT_STEPPED else halves > net.theta)[
+                channels
+            ]
+            spread(
+                lambda rows: needs.plan_levels(net, words, levels, channels, cuts, rows.start, rows.stop),
+                bands,
+            )
+        elif (sums := self._sums) is not None:
+            cuts, numbers = self._cuts(step, np.arange(2)), (step.threshold, step.beta, step.carried)
+            spread(
+                lambda rows: needs.plan_sums(net, words, sums, numbers, cuts, rows.start, rows.stop), bands
+            )
+        self._step, self._first, self._count = step, frame, list_seeds(words)
+
+    def advance(self, arrival: Array, frame: int, sizes: Array) -> int:
+        """Run some waves, put the sizes of their fronts in `sizes`, and count them. 0 ends the step."""
+        waves, self._count, in_doubt = run_waves(
+            self._words, self._levels, self._sums, self._count, arrival, frame, sizes
+        )
+        if self._sums is not None:
+            self._settle(self._count if in_doubt else 0, arrival, frame + waves)
+        return waves
+
+    def _cuts(self, step: Step, linking: Array) -> Array:
+        """(channels, values of L): the highest stored value that stays quiet, in a float that holds it."""
+        exact = neurons.highest_quiet(self._net, step.threshold, 1 + step.beta[:, None] * linking)
+        with np.errstate(over="ignore"):
+            cuts = exact.astype(np.result_type(self._net.pixels.dtype, np.float32))
+            return np.where(cuts > exact, np.nextafter(cuts, -np.inf), cuts)
+
+    def _settle(self, count: int, arrival: Array, frame: int) -> None:
+        """Let the exact equations decide the doubtful neurons of the first `count` active words."""
+        words, step = self._words, self._step
+        indices = np.flatnonzero(words.doubtful[:count])
+        rows, columns = np.divmod(words.active[indices].astype(np.int64) - words.origin, words.pitch)
+        numbers, frames = (step.threshold, step.beta, step.carried), (self._first, frame)
+        words.fresh[indices] |= neurons.firing(
+            self._net, numbers, arrival, rows, LANES * columns, words.doubtful[indices], frames
+        )
+
+
+def _lay_out(net: neurons.Wiring, valid: Mask | None) -> Words:
+    (height, width), reach = net.pixels.shape[:2], int(np.abs(net.offsets).max())
+    pitch = -(-(width + reach) // LANES)
+    origin = reach * pitch + 1
+    waiting, open_, pulses, fresh, doubtful = np.zeros((5, height * pitch + 2 * origin), Word)
+    present = np.packbits(np.ones((1, width), bool) if valid is None else valid, axis=1, bitorder="little")
+    waiting[origin:-origin].view(np.uint8).reshape(height, -1)[:, : present.shape[1]] = present
+    listed, (active, following) = np.zeros(len(waiting), np.uint8), np.empty((2, len(waiting)), np.uint32)
+    return Words(pitch, reach, origin, waiting, open_, pulses, listed, active, following, fresh, doubtful)
