@@ -57,7 +57,7 @@ class BatchDialog(QDialog):
         buttons = row(self.turn, self.reveal, STRETCH, self.renew, self.stop, self.go, close)
         self.setLayout(column(self.pages, self.notice, buttons, margin=14, spacing=10))
         self.resize(1010, 620)
-        shell.statusBar().insertPermanentWidget(0, activity := Activity(self._lane))
+        shell.statusBar().addPermanentWidget(activity := Activity(self._lane))
         activity.follow()
         self.sheet.chosen.connect(self._correct)
         self._heard.connect(self._hear)
@@ -179,9 +179,6 @@ def _teaching(project: Project, shown: Sheet | None) -> str:
     if shown is None:
         return "None. Open an image first."
     image = teaching_sheet(project, shown).image
-    method, teachers = project.method_for(image), project.teachers(image)
-    if not teachers:
-        return f"{method}, with no samples. Paint two classes first to say what you want."
-    return (
-        f"{method}, with the samples of {len(teachers)} image{'s' * (len(teachers) > 1)} and your settings."
-    )
+    count = len(project.teachers(image))
+    samples = {0: "No image has", 1: "One image has"}.get(count, f"{count} images have")
+    return f"{project.method_for(image)}, with the settings in the window. {samples} samples."

@@ -1,5 +1,6 @@
 """The contact sheet: a card for each image, with its overlay and a verdict."""
 
+import re
 from collections import OrderedDict
 from collections.abc import Sequence
 from functools import partial
@@ -98,7 +99,8 @@ class CardPainter(QStyledItemDelegate):
             fitted.moveCenter(box.center())
             painter.drawImage(fitted, picture)
         else:
-            painter.drawText(box, Qt.TextFlag.TextWordWrap, entry.problem.replace(entry.path.name, "It", 1))
+            problem = re.sub(f"^{re.escape(entry.path.name)} ", "It ", entry.problem)
+            painter.drawText(box, Qt.TextFlag.TextWordWrap, problem)
         line = QRect(box.left(), box.bottom() + 7, box.width(), option.fontMetrics.lineSpacing())
         verdict_colour = colours.warning if entry.flag else colours.muted
         for text, colour in ((entry.path.name, colours.text), (entry.verdict, verdict_colour)):

@@ -62,7 +62,7 @@ def explain(error: Exception, subject: str = "The work") -> str:
 
 
 def least_trustworthy_first(entries: Iterable[Entry]) -> list[Entry]:
-    """Failures, then images unlike the sampled ones, then the rest by falling uncertainty.
+    """Failures, then images unlike the sampled ones, the rest by falling uncertainty, and the sampled.
 
     A method that gives no uncertainty has its images ranked by how far their classes' shares lie from
     the batch's median.
@@ -75,6 +75,8 @@ def least_trustworthy_first(entries: Iterable[Entry]) -> list[Entry]:
         if entry.receipt is None:
             return np.inf, 0, 0
         findings = entry.receipt.findings
+        if findings.sampled and not findings.unlike:
+            return 0, 0, 0
         oddness = float(np.abs(np.subtract(findings.shares, usual)).sum())
         return max(findings.unfamiliarity or 0, UNLIKE), findings.uncertainty or 0, oddness
 

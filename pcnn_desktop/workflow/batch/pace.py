@@ -28,8 +28,10 @@ class Pace:
 
     def report(self, under_way: float) -> None:
         """Report progress, with `under_way` images' worth of work done on those that are not over."""
-        reached = min(self._done + under_way, self._total)
-        left = f", about {duration(self._each * (self._total - reached))} left" if self._timed else ""
+        reached, elapsed = min(self._done + under_way, self._total), time.monotonic() - self._began
+        # A long stack should not have to end before there is an estimate.
+        each = self._each or (elapsed / under_way if elapsed > 10 and under_way > 0.02 else 0)
+        left = f", about {duration(each * (self._total - reached))} left" if each else ""
         self._progress(reached / self._total, f"{self._done} of {self._total} images{left}")
 
 

@@ -253,11 +253,12 @@ def test_another_image_under_a_sampled_ones_name_gets_the_model(images, out):
     assert_each_has_its_own_labels(finished, [path])
 
 
-def test_the_contact_sheet_puts_failed_and_unlike_images_first(images, out):
+@pytest.mark.parametrize("method", ["competitive", "augmented"])
+def test_the_contact_sheet_puts_failed_and_unlike_images_first(images, out, method):
     save_scenes(images, 3)
     save(images / "z&<odd>.tif" if os.name != "nt" else images / "z&odd.tif", 255 - scene(noise=70))
     (images / "zz-broken.tif").write_text("nothing")
-    finished = run([images], out, pcnn.fit(scene(), strokes()))
+    finished = run([images], out, pcnn.fit(scene(), strokes(), method=method))
     flags = [entry.flag for entry in least_trustworthy_first(finished.entries)]
     assert flags == ["Failed", "Unlike the sampled images", "", "", ""]
     page = finished.contact_sheet.read_text(encoding="utf-8")

@@ -1,0 +1,139 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtGui import QDropEvent
+from PySide6.QtWidgets import QAbstractButton, QLineEdit, QListView
+
+import pcnn_desktop as pcnn
+from pcnn_desktop.gui.batch.dialog import BatchDialog
+from pcnn_desktop.methods import plugins
+from pcnn_desktop.workflow.document import Document
+from pcnn_desktop.workflow.marks import marks_of
+from pcnn_desktop.workflow.project import Project, Sheet
+from tests.lab_files import quick_model, save, save_scenes, scene, shut_gate, stored, strokes
+
+LEFT = Qt.MouseButton.LeftButton
+
+
+@pytest.fixture(autouse=True)
+def plugin(tmp_path):
+    """The method "gated", which stays loaded until the window has closed."""
+    path = plugins.load(shut_gate(tmp_path / "gate")).path
+    yield path
+    plugins.unload(path)
+
+
+@pytest.fixture
+def dialog(window, settle, tmp_path):
+    """The dialog of a window in which the first of three scenes is sampled."""
+    sheet = Sheet(pcnn.read_image(save_scenes(tmp_path / "images", 3)[0]), marks_of(strokes()[None]))
+    window.session.open(Document(Project((sheet,), method="threshold")))
+    settle(window)
+    window.commands["batch"].trigger()
+    return window.findChild(BatchDialog)
+
+
+@pytest.fixture
+def finish(qtbot, window, settle, dialog):
+    """Click a button, and wait for the batch's end."""
+
+    def click(button):
+        qtbot.mouseClick(button, LEFT)
+        qtbot.waitUntil(lambda: dialog.ended is not None or dialog.notice.isVisible(), timeout=120_000)
+        settle(window)
+
+    return click
+
+
+@pytest.fixture
+def held(plugin, qtbot, window, dialog, tmp_path):
+    """A batch of four images that is held up by one of them. Gives the file that holds it."""
+    save(tmp_path / "images" / "well-9.tif", scene(0, (48, 65)))
+    window.session.edit("Method", replace(window.session.project, method="gated"))
+    qtbot.mouseClick(dialog.go, LEFT)
+    qtbot.waitUntil(lambda: "3 of 4" in dialog.heading.text(), timeout=120_000)
+    return plugin.with_name("shut")
+
+
+def test_one_click_segments_the_folder_of_the_open_image(dialog, finish, tmp_path):
+    finish(dialog.go)
+    assert dialog.heading.text().startswith("3 of 3 images done")
+    for seed in range(3):
+        labels = stored(tmp_path / "images" / "results" / f"well-{seed}-labels.tif")
+        assert np.array_equal(labels, quick_model().segment(scene(seed)).labels)
+
+
+def test_a_card_shows_its_overlay_and_a_click_opens_its_image(
+    qtbot, window, settle, dialog, finish, tmp_path
+):
+    (tmp_path / "images" / "zz.tif").write_text("nothing")
+    finish(dialog.go)
+    cards = dialog.sheet.cards
+    assert cards.entries[0].flag == "Failed"
+    row = [entry.path.name for entry in cards.entries].index("well-2.tif")
+    qtbot.waitUntil(lambda: cards.picture(row) is not None and not cards.picture(row).isNull())
+    qtbot.mouseClick(dialog.sheet.viewport(), LEFT, pos=dialog.sheet.visualRect(cards.index(row)).center())
+    settle(window)
+    assert window.session.sheet.image.name == "well-2.tif" and window.session.project.sheets[0].marks
+    window.commands["batch"].trigger()
+    assert dialog.sheet.isVisible() and len(cards.entries) == 4
+
+
+def test_a_correction_overwrites_the_results_only_when_asked(window, dialog, finish, tmp_path):
+    finish(dialog.go)
+    labels = tmp_path / "images" / "results" / "well-1-labels.tif"
+    before, session = stored(labels), window.session
+    swapped = replace(session.sheet, marks=marks_of(((3 - strokes()) % 3)[None]))
+    session.edit("Paint", session.project.with_sheet(swapped))
+    finish(dialog.go)
+    assert np.array_equal(stored(labels), before)
+    assert dialog.renew.isVisible() and "3 earlier results" in dialog.renew.text()
+    finish(dialog.renew)
+    assert np.array_equal(stored(labels), 3 - before) and not dialog.renew.isVisible()
+
+
+def test_stop_and_resume(dialog, held, finish):
+    assert "left" in dialog.heading.text()
+    finish(dialog.stop)
+    assert dialog.heading.text().startswith("Stopped with 3 of 4") and dialog.go.text() == "Resume"
+    held.unlink()
+    finish(dialog.go)
+    assert dialog.heading.text() == "4 of 4 images done (3 reused from an earlier run)."
+
+
+def test_closing_the_window_stops_the_batch_cleanly(window, held, tmp_path):
+    window.close_guards.clear()
+    window.close()
+    results = tmp_path / "images" / "results"
+    assert len(list(results.glob("*.tif"))) == 3 and not list(results.rglob("staging-*"))
+
+
+@pytest.mark.parametrize(
+    ("field", "text", "words"), [("folder", "", "need a folder"), ("pixel_size", "3", "not a pixel size")]
+)
+def test_a_mistake_is_explained_on_the_form(dialog, finish, field, text, words):
+    getattr(dialog.form, field).setText(text)
+    finish(dialog.go)
+    assert words in dialog.notice.text() and dialog.form.isVisible()
+
+
+def test_a_dropped_folder_without_images_is_explained(dialog, finish, tmp_path):
+    (tmp_path / "empty").mkdir()
+    dialog.form.inputs.clear()
+    dropped = QMimeData()
+    dropped.setUrls([QUrl.fromLocalFile(tmp_path / "empty")])
+    dialog.form.dropEvent(
+        QDropEvent(QPointF(), Qt.DropAction.CopyAction, dropped, LEFT, Qt.KeyboardModifier.NoModifier)
+    )
+    finish(dialog.go)
+    assert "There is no image in" in dialog.notice.text() and dialog.form.isVisible()
+
+
+def test_every_control_is_described(dialog):
+    controls = [
+        each for kind in (QAbstractButton, QLineEdit, QListView) for each in dialog.findChildren(kind)
+    ]
+    assert len(controls) > 20
+    assert all(each.toolTip() and each.accessibleName() for each in controls)
