@@ -3,10 +3,14 @@
     python scripts/benchmark_window.py [--megapixels 0.1 1 16 100] [--method augmented]
 
 The real window is driven by mouse events. It needs no display; set QT_QPA_PLATFORM=xcb, or your platform's
-name, to include the display's own cost. Another benchmark can call `start` once and then `measure`.
+name, to include the display's own cost. Frames a second count
+the coarser pictures that the canvas falls back on when it is late.
+
+Another benchmark can call `start` once and then `measure`.
 """
 
 import argparse
+import gc
 import math
 import os
 import statistics
@@ -35,12 +39,15 @@ PLAIN = Qt.KeyboardModifier.NoModifier
 _PREFERENCES = tempfile.TemporaryDirectory()
 
 
-def start():
-    """Make the application as `pcnn-desktop` does, but apart from the user's preferences."""
+def start(method="augmented"):
+    """Make the application as `pcnn-desktop` does, apart from the user's preferences, and warm it up."""
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     QSettings.setDefaultFormat(QSettings.Format.IniFormat)
     QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, _PREFERENCES.name)
-    return application.start()
+    application.start()
+    measure(0.7, method)  # Compiles and loads everything, a preview included.
+    gc.collect()
+    gc.freeze()  # As the application does once its libraries are loaded.
 
 
 def three_classes(megapixels, method):
@@ -83,7 +90,7 @@ def drive(steps, interval=MOUSE_MS):
     loop.exec()
     pulse.stop()
     pace.stop()
-    return 1000 * np.diff([*beats, time.perf_counter()]).max()
+    return 1000 * float(np.diff([*beats, time.perf_counter()]).max())
 
 
 def settling(window):
@@ -231,8 +238,7 @@ def main():
     parser.add_argument("--megapixels", nargs="+", type=float, default=[0.1, 1, 16, 100])
     parser.add_argument("--method", default="augmented")
     options = parser.parse_args()
-    start()
-    measure(0.7, options.method)  # Compiles and loads everything, a preview included.
+    start(options.method)
     columns = {f"{size:g} MP": measure(size, options.method) for size in options.megapixels}
     waves, long_run = measure_long_run()
     columns[f"{waves:,} waves"] = long_run

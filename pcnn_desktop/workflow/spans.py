@@ -3,8 +3,6 @@
 Spans are tidy when they are sorted and none is empty or overlaps another.
 """
 
-from bisect import bisect_left
-
 import numpy as np
 
 from pcnn_desktop.core.arrays import Array
@@ -30,8 +28,7 @@ def shifted(spans: Array, down: int, right: int, size: tuple[int, ...]) -> Array
 
 def on_rows(spans: Array, top: int, bottom: int) -> slice:
     """Where the tidy spans of the rows from `top` up to `bottom` are."""
-    rows = spans[:, 0]
-    return slice(bisect_left(rows, top), bisect_left(rows, bottom))
+    return slice(*spans[:, 0].searchsorted(np.array((top, bottom), spans.dtype)).tolist())
 
 
 def union(*parts: Array) -> Array:
@@ -51,15 +48,17 @@ def subtract(spans: Array, cut: Array) -> Array:
     near = on_rows(spans, cut[0, 0], cut[-1, 0] + 1)
     starts, stops = _ends(spans[near])
     cut_starts, cut_stops = _ends(cut[on_rows(cut, spans[0, 0], spans[-1, 0] + 1)])
-    # Each span meets a run of the gaps between the cuts, and keeps its overlap with each of them.
-    first, last = np.searchsorted(cut_stops, starts, "right"), np.searchsorted(cut_starts, stops)
-    if (first == last).all():
+    met = ranges(stops.searchsorted(cut_starts, "right"), starts.searchsorted(cut_stops))[1]
+    if not len(met):
         return spans
-    owners, gaps = ranges(first, last + 1)
-    starts = np.maximum(starts[owners], np.append(0, cut_stops)[gaps])
-    stops = np.minimum(stops[owners], np.append(cut_starts, stops[-1])[gaps])
-    kept = starts < stops
-    return np.concatenate((spans[: near.start], _spans(starts[kept], stops[kept]), spans[near.stop :]))
+    met = met[np.diff(met, prepend=-1) > 0]
+    owners, pieces = _between(starts[met], stops[met], cut_starts, cut_stops)
+    # Each span that was met is repeated once for each of its pieces, which then take those places.
+    met, counts = met + near.start, np.ones(len(spans), np.intp)
+    counts[met] = np.bincount(owners, minlength=len(met))
+    left = spans.repeat(counts, axis=0)
+    left[met[owners] - owners + np.arange(len(owners))] = pieces
+    return left
 
 
 def touches(spans: Array, row: int, column: int, reach: int = 0) -> bool:
@@ -85,6 +84,15 @@ def ranges(starts: Array, stops: Array) -> tuple[Array, Array]:
     lengths = stops - starts
     owners = np.repeat(np.arange(len(lengths)), lengths)
     return owners, np.arange(len(owners)) + (stops - np.cumsum(lengths))[owners]
+
+
+def _between(starts: Array, stops: Array, cut_starts: Array, cut_stops: Array) -> tuple[Array, Array]:
+    """The pieces of spans that lie in the gaps between cuts: the index of each one's span, and the pieces."""
+    owners, gaps = ranges(cut_stops.searchsorted(starts, "right"), cut_starts.searchsorted(stops) + 1)
+    starts = np.maximum(starts[owners], np.append(0, cut_stops)[gaps])
+    stops = np.minimum(stops[owners], np.append(cut_starts, stops[-1])[gaps])
+    kept = starts < stops
+    return owners[kept], _spans(starts[kept], stops[kept])
 
 
 def _ends(spans: Array) -> tuple[Array, Array]:

@@ -17,6 +17,5 @@ def install(shell: Shell) -> Canvas:
     shell.stage.addWidget(canvas, 1)
     tools.install(shell, canvas.hand)
     overlays.install_zoom(shell, canvas)
-    shell.statusBar().addWidget(readout := Readout(canvas), 1)
-    readout.hide()
+    Readout(canvas, shell.statusBar())
     return canvas

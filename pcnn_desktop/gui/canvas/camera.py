@@ -1,6 +1,7 @@
 """Where the image lies in a widget. This is the one place where (row, column) becomes Qt's (x, y)."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from PySide6.QtCore import QObject, QPointF, QRectF, QSize, Signal
 
@@ -40,7 +41,7 @@ class Placement:
     ratio: float
     pose: tuple[Point, float] | None
 
-    @property
+    @cached_property
     def scale(self) -> float:
         """Widget pixels to a pixel of the image."""
         return self.pose[1] if self.pose else self.fitting(*self.size)
@@ -50,10 +51,10 @@ class Placement:
         """The point at the middle of the widget."""
         return self.pose[0] if self.pose else (self.size[0] / 2, self.size[1] / 2)
 
-    @property
+    @cached_property
     def grid(self) -> Grid | None:
         """The pixels of the screen that the image covers, if there are any."""
-        scale, (down, right) = self.scale * self.ratio, self._corner()
+        scale, (down, right) = self.scale * self.ratio, self._corner
         top, left = max(-down, 0), max(-right, 0)
         bottom = min(max(round(self.size[0] * scale), 1), round(self.widget.height() * self.ratio) - down)
         end = min(max(round(self.size[1] * scale), 1), round(self.widget.width() * self.ratio) - right)
@@ -67,7 +68,7 @@ class Placement:
 
     def to_widget(self, row: float, column: float) -> QPointF:
         """Where a point of the image is in the widget."""
-        down, right = self._corner()
+        down, right = self._corner
         return QPointF(right / self.ratio + column * self.scale, down / self.ratio + row * self.scale)
 
     def to_image(self, position: QPointF) -> Point:
@@ -107,6 +108,7 @@ class Placement:
         )
         return self.posed((self.centre[0] + shift.y(), self.centre[1] + shift.x()), scale)
 
+    @cached_property
     def _corner(self) -> tuple[int, int]:
         """The image's top left corner, in whole pixels of the screen so that pictures need no resampling."""
         (row, column), scale = self.centre, self.scale

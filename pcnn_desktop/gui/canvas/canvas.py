@@ -50,8 +50,7 @@ class Canvas(Viewer):
         self.setAccessibleName("Canvas")
         self.setAccessibleDescription("The image. Draw samples on it, hold Space to pan, and scroll to zoom.")
         self.hand = Hand(self)
-        self.position: QPointF | None = None
-        """Where the pointer is, if it is here."""
+        self._position: QPointF | None = None
         self._gesture: Gesture | None = None
         self._pressed = False
         self._prompt = ""
@@ -63,6 +62,11 @@ class Canvas(Viewer):
         session.place_changed.connect(self._follow_place)
         session.display_changed.connect(self._follow_tool)
         self.hand.changed.connect(self.choose_cursor)
+
+    @property
+    def point(self) -> Point | None:
+        """The point of the image under the pointer, if that is over the canvas."""
+        return None if self._position is None else self.to_image(self._position)
 
     def scene(self) -> Scene | None:
         """What is on screen, for figures too."""
@@ -76,11 +80,11 @@ class Canvas(Viewer):
         )
 
     def warnings(self) -> list[str]:
-        """That the result is not the full one of the present samples, or lacks a layer that was asked for."""
-        session, outcome, found = self.session, self.session.outcome, []
+        """Also that the result is not the full one of the present samples."""
+        session, outcome, found = self.session, self.session.outcome, super().warnings()
         if outcome and not session.runner.current and not self._in_grace():
             found.append("Outdated" if session.runner.outdated else "Preview")
-        return found + ([self.picture.missing] if self.picture and self.picture.missing else [])
+        return found
 
     def refresh(self) -> None:
         """Order a new picture, and note when the result stops being final."""
@@ -115,11 +119,11 @@ class Canvas(Viewer):
         elif self._prompt:
             self.setCursor(Qt.CursorShape.CrossCursor)
         else:
-            self.setCursor(self.hand.cursor(self._point()))
+            self.setCursor(self.hand.cursor(self.point))
 
     def paint_over(self, painter: QPainter) -> None:
         """The tool's own marks, and the question that is being asked."""
-        self.hand.paint(painter, None if self.panning or self._prompt else self._point())
+        self.hand.paint(painter, None if self.panning or self._prompt else self.point)
         if self._prompt:
             legends.draw_prompt(painter, QRectF(self.rect()), self._prompt)
 
@@ -143,7 +147,7 @@ class Canvas(Viewer):
         super().mouseMoveEvent(event)
         if self._pressed and not event.buttons() & Qt.MouseButton.LeftButton:
             self._pressed = False  # The release went elsewhere, such as to a dialog that opened.
-            self._act(Pointer("release", self._point() or self.to_image(event.position())))
+            self._act(Pointer("release", self.point or self.to_image(event.position())))
         self._mouse("move", event)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
@@ -153,7 +157,7 @@ class Canvas(Viewer):
             self._mouse("release", event)
 
     def leaveEvent(self, event: QEvent) -> None:
-        self.position = None
+        self._position = None
         self.hovered.emit()
         self.update()
 
@@ -172,13 +176,10 @@ class Canvas(Viewer):
             return bool(self._gesture or self.hand.selection or self.hand.lane.busy)
         return bool(self._gesture) and event.key() in _KEYS
 
-    def _point(self) -> Point | None:
-        return None if self.position is None else self.to_image(self.position)
-
     def _mouse(self, action: Action, event: QMouseEvent) -> None:
-        self.position, held = event.position(), event.modifiers()
+        self._position, held = event.position(), event.modifiers()
         shift, alt = held & Qt.KeyboardModifier.ShiftModifier, held & Qt.KeyboardModifier.AltModifier
-        self._act(Pointer(action, self.to_image(self.position), bool(shift), bool(alt)))
+        self._act(Pointer(action, self.to_image(self._position), bool(shift), bool(alt)))
         self.choose_cursor()
         self.hovered.emit()
         self.update()
@@ -212,6 +213,7 @@ class Canvas(Viewer):
             self.end_gesture()
             answer()
 
+        self.hand.let_go()
         self.end_gesture()
         next(gesture := wait())
         self._gesture, self._prompt = gesture, f"{prompt.rstrip('.')}. Esc cancels."

@@ -1,7 +1,7 @@
 """What lies under the pointer, for the status bar."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QLabel, QSizePolicy
+from PySide6.QtWidgets import QLabel, QSizePolicy, QStatusBar
 
 from pcnn_desktop.gui.canvas.canvas import Canvas
 from pcnn_desktop.gui.canvas.legends import number
@@ -14,25 +14,26 @@ GAP = "\u2003"
 class Readout(QLabel):
     """The pixel's place, value, class, step and wave, and its value in the field on show."""
 
-    def __init__(self, canvas: Canvas) -> None:
+    def __init__(self, canvas: Canvas, bar: QStatusBar) -> None:
         super().__init__(textFormat=Qt.TextFormat.PlainText, indent=6)
         self.setAccessibleName("Under the pointer")
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self._canvas = canvas
-        canvas.hovered.connect(self._follow)
-        canvas.pictured.connect(self._follow)
+        self._canvas, self._bar = canvas, bar
+        bar.addWidget(self, 1)
+        self.hide()
+        for signal in (canvas.hovered, canvas.pictured, bar.messageChanged):
+            signal.connect(self._follow)
 
     def _follow(self) -> None:
-        canvas, parts = self._canvas, []
-        scene = canvas.scene()
-        if (
-            scene
-            and canvas.position is not None
-            and (pixel := canvas.pixel_at(point := canvas.to_image(canvas.position)))
-        ):
-            parts = [*_stored(scene, *pixel), *_segmented(scene, *pixel), *_shown(canvas.picture, *point)]
-        self.setText(GAP.join(parts))
-        self.setVisible(bool(parts))
+        self.setText(GAP.join(_parts(self._canvas)))
+        self.setVisible(bool(self.text()) and not self._bar.currentMessage())
+
+
+def _parts(canvas: Canvas) -> list[str]:
+    scene, point = canvas.scene(), canvas.point
+    if scene is None or point is None or (pixel := canvas.pixel_at(point)) is None:
+        return []
+    return [*_stored(scene, *pixel), *_segmented(scene, *pixel), *_shown(canvas.picture, *point)]
 
 
 def _stored(scene: Scene, row: int, column: int) -> list[str]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import TypeAlias
 
-from PySide6.QtCore import QEvent, QRectF, Qt, Signal
+from PySide6.QtCore import QEvent, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent
 
 from pcnn_desktop.core.errors import InputError
@@ -26,6 +26,7 @@ from pcnn_desktop.workflow.project import Project
 Decoration: TypeAlias = Callable[[QPainter, "Viewer"], object]
 Change: TypeAlias = Callable[[Project], Project]
 
+LONG_WAIT_MS = 600
 _REASONS_TO_REDRAW = (QEvent.Type.Show, QEvent.Type.Resize, QEvent.Type.DevicePixelRatioChange)
 
 
@@ -67,6 +68,8 @@ class Viewer(Navigator):
         self._overview: Picture | None = None
         self._decorations: list[Decoration] = []
         self._title = ""
+        self._wait = QTimer(self, singleShot=True, interval=LONG_WAIT_MS)
+        self._wait.timeout.connect(self.update)
         self.pace = Pace(self)
         self.camera.moved.connect(self.pace.moved)
         session.cursor_changed.connect(self.pace.moved)
@@ -87,7 +90,9 @@ class Viewer(Navigator):
 
     def warnings(self) -> list[str]:
         """What the user must know about the picture, in a few words each."""
-        return []
+        if self.lane.busy and not self._wait.isActive():
+            return ["Drawing…"]
+        return [self.picture.missing] if self.picture and self.picture.missing else []
 
     def set_title(self, title: str) -> None:
         """Name the view with a badge, or with none."""
@@ -142,10 +147,13 @@ class Viewer(Navigator):
     def _order(self, order: Order) -> None:
         if order != self.ordered:
             self.ordered, composer = order, self._composer
+            if not self.lane.busy:
+                self._wait.start()
             self.lane.submit(lambda progress: order.fulfil(composer), lambda made: self._arrive(order, *made))
 
     def _arrive(self, order: Order, picture: Picture, seconds: float) -> None:
         self.pace.took(seconds)
+        self._wait.start()
         self.picture, self.shown = picture, order
         grid, (height, width) = picture.grid, order.scene.sheet.image.shape
         if grid.height >= int(height * grid.scale) and grid.width >= int(width * grid.scale):

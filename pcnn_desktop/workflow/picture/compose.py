@@ -102,7 +102,7 @@ class _Stack:
         if run.uncertainty(View(0, 0, 1, 1)) is None:
             self.missing = "Uncertainty: not in this method"
             return None
-        bar = self._keep(fields.uncertainty_bar, "uncertainty", run)
+        bar = self._keep(lambda: fields.uncertainty_bar(run), "uncertainty", run)
         return self._coloured(run.uncertainty, bar, fields.uncertainty_layer)
 
     def _coloured(

@@ -43,9 +43,11 @@ def use_of(scene: Scene, name: str) -> tuple[Array, ColourBar]:
     return whole, ColourBar(TITLES[name], low, high, _colour_map("gray"))
 
 
-def uncertainty_bar() -> ColourBar:
-    """The bar of the uncertainty, which runs from 0 to 1."""
-    return ColourBar("Uncertainty", 0, 1, _colour_map("inferno", np.linspace(0.1, 0.97, 256)))
+def uncertainty_bar(run: Run) -> ColourBar:
+    """The bar of a run's uncertainty. It starts near the median, so that the least sure places stand out."""
+    values = np.asarray(run.uncertainty(View.whole(run.labels.shape, 128)))
+    low = min(np.floor(10 * np.median(values)) / 10, 0.9)
+    return ColourBar("Uncertainty", float(low), 1, _colour_map("inferno", np.linspace(0.1, 0.97, 256)))
 
 
 def field_layer(values: Array, bar: ColourBar) -> Array:

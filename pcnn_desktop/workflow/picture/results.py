@@ -53,10 +53,9 @@ def result_layer(labels: Array, heat: Bytes | None, inks: Array, overlay: Overla
 def front_heat(age: Bytes, run: Run, cut: Cut) -> Bytes:
     """How hot each pixel of the picture is: the front most, then the waves before it and a halo.
 
-    Zoomed out, a wave moves less than a pixel of the picture, so more of the waves before it glow too.
+    A long run plays several waves to a picture, so it has a longer tail, and more so when zoomed out.
     """
-    waves = len(run.timeline) // run.timeline.steps
-    tail = max(2, min(waves // 6, 6 * cut.view.stride, LONG_AGO))
+    tail = 2 if run.free_running else max(2, min(len(run.timeline) // 50, 24 * cut.view.stride, LONG_AGO))
     youth = (tail - np.minimum(age, tail)).astype(np.uint16)
     heat = cut.enlarge((youth * (HEATS - 1) // tail).astype(np.uint8))
     for _ in range(2):

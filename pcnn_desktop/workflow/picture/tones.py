@@ -42,7 +42,7 @@ def automatic_contrast(plane: Plane) -> Array:
     if not plane.rgb:
         return np.array([usual_range(channel) for channel in values.T])
     low, high = usual_range(values)
-    photograph = values.dtype == np.uint8 and high - low > 127
+    photograph = values.dtype == np.uint8 and high > 127 and high - low > 31
     return np.array([(0.0, 255.0) if photograph else (low, high)] * plane.channels)
 
 
