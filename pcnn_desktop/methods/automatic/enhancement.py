@@ -1,6 +1,6 @@
 """Ways to prepare the stimulus. Ma and Cheng did not publish theirs, and none of these claims to be it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import cv2
@@ -12,7 +12,7 @@ from pcnn_desktop.core.table import Cell
 from pcnn_desktop.core.view import View
 from pcnn_desktop.engine.stimulus import FLOOR
 from pcnn_desktop.methods.automatic.ground import Ground, best_ground, local_ground
-from pcnn_desktop.methods.automatic.sketch import Sketch, noise_of
+from pcnn_desktop.methods.automatic.sketch import LAG, Sketch, noise_of, parting
 from pcnn_desktop.methods.scaling import grey, grey_array, refuse_flat
 
 ENHANCEMENTS = ("auto", "none", "stretch", "equalise", "flatten")
@@ -22,6 +22,8 @@ CLEAR = 10
 """Noise is smoothed until objects stand this many of its deviations above the ground."""
 FAINTEST = 0.7
 """An object is measured against its own peak, down to this share of the usual peak."""
+
+_SAMPLES = 2**15
 
 
 @dataclass(frozen=True)
@@ -38,17 +40,26 @@ def enhance(plane: Plane, name: str, objects: str | None) -> Enhanced:
     plane = _telling_colour(plane) if name == "auto" else plane
     refuse_flat(plane)
     image = grey_array(plane)
-    polarities = (objects == "dark",) if objects else (False, True)
     if name in ("auto", "flatten"):
-        return (_automatic if name == "auto" else _flattened)(image, plane.valid, polarities)
-    plain: dict[str, Callable[[Array, Mask | None], Array]] = {"stretch": _stretched, "equalise": _equalised}
+        polarities = (objects == "dark",) if objects else (False, True)
+        enhanced = (_automatic if name == "auto" else _flattened)(image, plane.valid, polarities)
+        if enhanced and np.ptp(_counted(enhanced.stimulus, plane.valid)) > 0.5:
+            return enhanced
+        # Nothing stands out from the ground, so the ground's own shades are all there is to split.
+        return enhance(plane, "stretch", objects)
     if objects == "dark":
         image = np.maximum(1 - image, FLOOR)
-    return Enhanced(plain[name](image, plane.valid) if name in plain else image, objects == "dark")
+    if name != "none":
+        image = (_stretched if name == "stretch" else _equalised)(image, plane.valid)
+    return Enhanced(image, objects == "dark")
+
+
+def _counted(image: Array, valid: Mask | None) -> Array:
+    return image if valid is None else image[valid]
 
 
 def _stretched(image: Array, valid: Mask | None) -> Array:
-    values = image if valid is None else image[valid]
+    values = _counted(image, valid)
     low, high = values.min(), values.max()
     image -= low
     image /= (high - low) or 1
@@ -69,13 +80,13 @@ def _flattened(image: Array, valid: Mask | None, polarities: Sequence[bool]) -> 
     return Enhanced(_stretched(height, valid), ground.dark, {"Ground": ground.name})
 
 
-def _automatic(image: Array, valid: Mask | None, polarities: Sequence[bool]) -> Enhanced:
+def _automatic(image: Array, valid: Mask | None, polarities: Sequence[bool]) -> Enhanced | None:
     """Level the ground, smooth what noise there is, and bring each object's peak to 1."""
     sketch = Sketch(image, valid)
     ground = best_ground(sketch, polarities)
     levels = _measure(image, valid, ground)
     if levels is None:
-        return Enhanced(_stretched(-image if ground.dark else image, valid), ground.dark, {"Ground": "even"})
+        return None
     # A Gaussian of deviation σ divides white noise by 2σ√π.
     blur = CLEAR * levels.noise / levels.usual / (2 * np.sqrt(np.pi))
     blur = float(np.clip(blur, 0.5, 3)) if blur > 0.3 else 0.0
@@ -83,50 +94,75 @@ def _automatic(image: Array, valid: Mask | None, polarities: Sequence[bool]) -> 
         image = _smoothed(image, valid, blur)
         levels = _measure(image, valid, ground) or levels
     # The variance ratio would rather split a noisy ground than find a few objects on it, so hide that noise.
-    sparse = ground.objects.mean() * levels.peak**2 < 10 * levels.spread**2
+    sparse = levels.share * levels.peak**2 < 10 * levels.spread**2
     hidden = min(2.5 * levels.spread, 0.3 * levels.peak) if sparse else 0
     level = ground.level + (levels.ground + hidden) / ground.gain
     gain = ground.gain / (levels.peak * _own_peaks(sketch, ground, levels) - hidden)
     found: dict[str, Cell] = {"Ground": ground.name, "Smoothing σ": blur}
-    return Enhanced(_lifted(_height(image, level, gain)), ground.dark, found)
+    return Enhanced(_without_specks(_lifted(_height(image, level, gain)), valid), ground.dark, found)
 
 
 @dataclass(frozen=True)
 class _Levels:
-    """The ground's median height and its spread; the objects' median and peak above it; the pixels' noise."""
+    """Heights in the image itself, where objects that the sketch blurs have their true contrast.
+
+    They are the ground's median and spread, the objects' median and peak above it, and the pixels' noise.
+    `share` is the part of the image that the objects cover.
+    """
 
     ground: float
     spread: float
     usual: float
     peak: float
     noise: float
+    share: float
 
 
 def _measure(image: Array, valid: Mask | None, ground: Ground) -> _Levels | None:
-    """None if the sketch's objects do not stand out in the image itself."""
-    every = max(1, int(np.sqrt(image.size / 2**16)))
-    sample = image[::every, ::every]
-    counted = np.ones(sample.shape, bool) if valid is None else valid[::every, ::every]
-    height = _height(sample.copy(), ground.level, ground.gain)
-    inside = _enlarged(ground.objects.astype(np.float32), sample.shape) > 0.5
-    objects, bare = height[inside & counted], height[~inside & counted]
-    if not (objects.size and bare.size):
+    """None if there are not two sides to measure."""
+    inside, outside = (_sample(image, valid, ground, where) for where in (ground.objects, ~ground.objects))
+    if not (inside.size and outside.size):
+        return None
+    rows = slice(None, None, max(1, image.size // _SAMPLES))
+    pairs = None if valid is None else valid[rows, 1:] & valid[rows, :-1]
+    noise = noise_of(_counted(np.diff(image[rows]), pairs))
+    heights = np.concatenate((inside, outside))
+    heights = np.clip(heights, *np.percentile(heights, (0.3, 99.7)).tolist())
+    threshold = parting(heights, noise)
+    objects, bare = heights[heights > threshold], heights[heights <= threshold]
+    if not objects.size:
         return None
     level = float(np.median(bare))
     usual, peak = (np.percentile(objects, (50, 90)) - level).tolist()
-    rows = slice(None, None, every * every)
-    steps = (
-        np.diff(image[rows]) if valid is None else np.diff(image[rows])[valid[rows, 1:] & valid[rows, :-1]]
-    )
-    spread = 1.48 * float(np.median(np.abs(bare - level)))
-    return _Levels(level, spread, usual, peak, noise_of(steps)) if usual > 1e-9 else None
+    share = float(ground.objects.mean() * np.mean(inside > threshold))
+    return _Levels(level, 1.48 * float(np.median(np.abs(bare - level))), usual, peak, noise, share)
+
+
+def _sample(image: Array, valid: Mask | None, ground: Ground, where: Mask) -> Array:
+    """The heights of pixels scattered, always in the same way, over a part of the sketch."""
+    cells = np.flatnonzero(where)
+    cells = cells[np.arange(_SAMPLES if cells.size else 0) * cells.size // _SAMPLES]
+    within = np.random.default_rng(0).random((2, len(cells)))
+    scale = np.divide(image.shape, where.shape)[:, None]
+    pixels = tuple(((np.unravel_index(cells, where.shape) + within) * scale).astype(np.intp))
+    heights = (image[pixels] - ground.level.flat[cells]) * ground.gain.flat[cells]
+    return _counted(heights, None if valid is None else valid[pixels])
+
+
+def _without_specks(stimulus: Array, valid: Mask | None) -> Array:
+    """Lower each pixel to its highest neighbour, unless most of the objects are single pixels."""
+    if valid is not None:
+        stimulus[~valid] = LOWEST
+    cleaned = cv2.dilate(stimulus, np.array([[1, 1, 1], [1, 0, 1], [1, 1, 1]], np.uint8))
+    np.minimum(cleaned, stimulus, out=cleaned)
+    return cleaned if 2 * np.count_nonzero(cleaned > 0.5) > np.count_nonzero(stimulus > 0.5) else stimulus
 
 
 def _own_peaks(sketch: Sketch, ground: Ground, levels: _Levels) -> Array | float:
     """The peak nearby as a share of the usual peak; or 1, if that would only bring out stains and blurs."""
     height = (sketch.grey - ground.level) * ground.gain - levels.ground
     peak = max(float(np.percentile(height[ground.objects], 90)), 1e-9)
-    window = sketch.window(32)
+    window = (2 * LAG + 1,) * 2
     nearby = cv2.blur(cv2.dilate(height, np.ones(window, np.uint8)), window) / peak
     shares = np.clip(nearby, min(1, max(FAINTEST, 8 * levels.spread / levels.peak)), 1)
     plain, lifted = (

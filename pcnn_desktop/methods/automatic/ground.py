@@ -12,9 +12,9 @@ import cv2
 import numpy as np
 
 from pcnn_desktop.core.arrays import Array, Mask
-from pcnn_desktop.methods.automatic.sketch import Sketch
+from pcnn_desktop.methods.automatic.sketch import LAG, Sketch
 
-PARTS = (4, 8, 16, 32)
+PARTS = (4, 8, 16, 32, 64)
 """The windows tried for an opening or a closing, as parts of the image's side."""
 
 
@@ -59,8 +59,8 @@ def _guesses(sketch: Sketch, polarities: Sequence[bool]) -> Iterator[Ground]:
             bare = rest[sketch.valid & (above == dark)]
             yield _judged(sketch, name, dark, light + (np.median(bare) if bare.size else 0), favour)
     for parts in PARTS:
-        for dark in polarities:
-            yield local_ground(sketch, dark, parts)
+        if sketch.window(parts)[0] > LAG + 2:
+            yield from (local_ground(sketch, dark, parts) for dark in polarities)
 
 
 def _judged(sketch: Sketch, name: str, dark: bool, level: Array, favour: float = 1) -> Ground:
@@ -91,14 +91,16 @@ def _smooth_light(sketch: Sketch, every: int = 4) -> Array:
         )
 
     def surface(factors: Array) -> Array:
-        return ((rows[:, down] * factors[: len(down)]) @ columns[:, across].T).astype(np.float32)
+        return np.einsum("rk,ck->rc", rows[:, down] * factors[: len(down)], columns[:, across]).astype(
+            np.float32
+        )
 
     term_slopes, grey_slopes = slopes(terms), slopes(grey)
     factors = np.zeros(len(down))
     if len(grey_slopes) < 10 * len(factors):
         return surface(factors)
     for _ in range(6):
-        misfit = np.abs(grey_slopes - term_slopes @ factors)
+        misfit = np.abs(grey_slopes - np.einsum("pi,i->p", term_slopes, factors))
         trust = 1 / (1 + (misfit / (2.5 * np.median(misfit) + 1e-6)) ** 2)
         factors = _least_squares(term_slopes * trust[:, None], grey_slopes * trust)
     for _ in range(2):
@@ -108,4 +110,4 @@ def _smooth_light(sketch: Sketch, every: int = 4) -> Array:
 
 
 def _least_squares(terms: Array, values: Array) -> Array:
-    return np.linalg.lstsq(terms.T @ terms, terms.T @ values)[0]
+    return np.linalg.lstsq(np.einsum("pi,pj->ij", terms, terms), np.einsum("pi,p->i", terms, values))[0]

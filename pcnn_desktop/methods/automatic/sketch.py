@@ -7,7 +7,8 @@ from scipy import ndimage
 from pcnn_desktop.core.arrays import Array, Mask
 from pcnn_desktop.methods.histograms import otsu_threshold
 
-AREA = 2**16
+AREA = 2**16, 2**19
+"""A sketch has a 25th of the image's pixels, within these bounds."""
 LAG = 4
 """An edge is a difference between sketch pixels this far apart, which is wider than the blur."""
 APART = 4
@@ -15,11 +16,11 @@ APART = 4
 
 
 class Sketch:
-    """`grey` is float32 of about AREA pixels at most. Where `valid` is False it repeats the nearest value."""
+    """`grey` is float32. Where `valid` is False it repeats the nearest value."""
 
     def __init__(self, grey: Array, valid: Mask | None) -> None:
         """`grey` is 0 at ignored pixels."""
-        shrink = max(1.0, np.sqrt(grey.size / AREA), max(grey.shape) / 4096)
+        shrink = max(1.0, np.sqrt(grey.size / np.clip(grey.size / 25, *AREA)), max(grey.shape) / 4096)
         size = [max(1, round(side / shrink)) for side in grey.shape[::-1]]
         small = cv2.resize(grey, size, interpolation=cv2.INTER_AREA)
         self.valid: Mask = np.ones(small.shape, bool)
@@ -41,25 +42,14 @@ class Sketch:
         return side, side
 
     def split(self, height: Array) -> Mask:
-        """The pixels above Otsu's threshold. A few objects on a noisy ground take more than one try."""
-        values = height[self.valid]
-        thresholds = []
-        for _ in range(3):
-            thresholds.append(otsu_threshold(values, 256))
-            above = values > thresholds[-1]
-            count, total = np.count_nonzero(above), values @ above
-            if not 0 < count < len(values):
-                break
-            if total / count - (values.sum() - total) / (len(values) - count) > APART * self.noise:
-                return height > thresholds[-1]
-            values = np.maximum(values, thresholds[-1])
-        return height > thresholds[0]
+        """The pixels on the higher side."""
+        return height > parting(height[self.valid], self.noise)
 
     def agreement(self, brighter: Mask) -> float:
         """The correlation of a mask's outline with the image's edges. Uneven light has no edges to add."""
-        outline = self._differences(brighter.view(np.int8)).astype(np.float32)
-        most = np.sqrt(float(outline @ outline) * float(self._edges @ self._edges))
-        return float(outline @ self._edges / most) if most else 0.0
+        outline = self._differences(brighter.view(np.int8))
+        most = np.sqrt(np.count_nonzero(outline) * _dot(self._edges, self._edges))
+        return float(_dot(outline, self._edges) / most) if most else 0.0
 
     def _differences(self, image: Array) -> Array:
         return np.concatenate([(one - other).ravel() for one, other in _pairs(image)])[self._whole_pairs]
@@ -71,9 +61,29 @@ class Sketch:
         return np.clip(grey, low - reach, high + reach) if reach > 10 * self.noise > 0 else grey
 
 
+def parting(values: Array, noise: float) -> float:
+    """Otsu's threshold. Where that only halves the noise, a few objects may lie beyond, so it tries again."""
+    thresholds = []
+    for _ in range(3):
+        thresholds.append(otsu_threshold(values, 256))
+        above = values > thresholds[-1]
+        count, total = np.count_nonzero(above), _dot(values, above)
+        if not 0 < count < len(values):
+            break
+        if total / count - (values.sum() - total) / (len(values) - count) > APART * noise:
+            return thresholds[-1]
+        values = np.maximum(values, thresholds[-1])
+    return thresholds[0]
+
+
 def noise_of(differences: Array) -> float:
     """The deviation of Gaussian noise, from differences between pixels of which most cross no edge."""
     return 1.05 * float(np.median(np.abs(differences))) if differences.size else 0.0
+
+
+def _dot(one: Array, other: Array) -> float:
+    """Not by BLAS, whose threads cost more than they save on so few values."""
+    return float((one * other).sum())
 
 
 def _pairs(image: Array) -> list[tuple[Array, Array]]:
