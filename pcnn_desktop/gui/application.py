@@ -1,6 +1,5 @@
 """What all windows of one process share: the theme, garbage collection, errors and the warming of kernels."""
 
-import gc
 import multiprocessing
 import sys
 import traceback
@@ -8,22 +7,26 @@ from collections.abc import Sequence
 from pathlib import Path
 from types import TracebackType
 
-from PySide6.QtCore import QSettings, QTimer
+from PySide6.QtCore import QSettings, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
 from pcnn_desktop.core.compiling import compiler
 from pcnn_desktop.gui import opening, theme
+from pcnn_desktop.gui.collector import Collector
 from pcnn_desktop.gui.lab.autosaving import Autosaver
 from pcnn_desktop.gui.window import Window
 from pcnn_desktop.workflow.warm_up import DEFAULTS, warm_up
 
 NAME = "PCNN Desktop"
+TITLE_BAR = 30
 
 
 def run(files: Sequence[Path], *, check: bool = False) -> int:
     """Show a window with these files, until the last window closes."""
     application = start()
     window = Window()
+    if window.height() + TITLE_BAR > window.screen().availableSize().height():
+        window.setWindowState(Qt.WindowState.WindowMaximized)
     window.show()
     if check:
         return _check(window)
@@ -50,20 +53,8 @@ def start() -> QApplication:
     sys.excepthook = _report
     # A busy worker hands the GIL to the GUI thread after this long, each time that it is asked for.
     sys.setswitchinterval(0.001)
-    # A collection that started on a worker could destroy widgets there, so only this thread collects.
-    gc.disable()
-    collector = QTimer(application, interval=500)
-    collector.timeout.connect(_collect)
-    collector.start()
+    Collector(application)
     return application
-
-
-def _collect() -> None:
-    counts, thresholds = gc.get_count(), gc.get_threshold()
-    if counts[0] > thresholds[0]:
-        gc.collect(1 if counts[1] > thresholds[1] else 0)
-    elif counts[2] > thresholds[2] and not QApplication.mouseButtons():
-        gc.collect()
 
 
 def _report(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
@@ -77,7 +68,6 @@ def _warm(window: Window) -> None:
     """Load the default methods. If they had to be compiled, so do the rest, which another process sees to."""
 
     def loaded(_: None) -> None:
-        gc.freeze()  # The libraries' objects are here to stay, and collections need not visit them.
         if compiler.finished and not __import__("os").getenv("PCNN_TEMP_NO_SPAWN"):
             multiprocessing.get_context("spawn").Process(target=warm_up, daemon=True).start()
 
