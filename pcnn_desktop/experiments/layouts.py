@@ -5,9 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from pcnn_desktop.core.arrays import Array, Bytes
-from pcnn_desktop.core.threads import bands
+from pcnn_desktop.engine.rows import row_bands
 
-BAND_PIXELS = 2**20
 _STROKES_PER_CLASS = 3
 
 
@@ -50,11 +49,6 @@ LAYOUTS: dict[str, Callable[[Array, Array, int], Array]] = {
     "spots": _spots,
 }
 """Each gives the class, from 0, at a column of heights and a row of widths between 0 and 1."""
-
-
-def row_bands(shape: tuple[int, ...]) -> list[slice]:
-    """Bands of rows that are small enough for temporary arrays not to matter."""
-    return bands(shape[0], max(1, BAND_PIXELS // shape[1]))
 
 
 def lay_out(layout: str, shape: tuple[int, int], classes: int) -> Bytes:

@@ -12,7 +12,8 @@ from pcnn_desktop.core.arrays import Array, Bytes
 from pcnn_desktop.core.classes import PixelClass, default_class
 from pcnn_desktop.core.image import Image, Plane
 from pcnn_desktop.core.progress import Progress, silent
-from pcnn_desktop.experiments.layouts import lay_out, row_bands, spiral_path, strokes
+from pcnn_desktop.engine.rows import row_bands
+from pcnn_desktop.experiments.layouts import lay_out, spiral_path, strokes
 
 Size: TypeAlias = int | tuple[int, int]
 
@@ -74,7 +75,7 @@ def uniform_square(
 ) -> Scene:
     """A square, class 2, uniform on (1 − S_Bmax, 1), on a background uniform on (0, S_Bmax) (Figure 2.3)."""
     truth = lay_out(layout, shape_of(size), 2)
-    pixels = uniform_pixels(truth, [[0], [1 - background_max]], [[background_max], [1]], seed)
+    pixels = uniform_pixels(truth, [[0.0], [1 - background_max]], [[background_max], [1.0]], seed)
     return Scene("Overlapping ranges", pixels, truth, ("Background", "Object"))
 
 

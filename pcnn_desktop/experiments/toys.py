@@ -24,10 +24,10 @@ def pond(*, stones: int = 2) -> Scene:
 
 
 def disc(*, seed: int = 0) -> Scene:
-    """A disc, class 2, uniform on (0.6, 0.95), on a ground uniform on (0.2, 0.35). 64 × 64."""
+    """A disc, class 2, uniform on (0.6, 0.95), on a ground uniform on (0.28, 0.45). 64 × 64."""
     y, x = np.ogrid[:64, :64]
     truth = (1 + (np.hypot(y - 31.5, x - 31.5) < 22)).astype(np.uint8)
-    pixels = scenes.uniform_pixels(truth, [[0.2], [0.6]], [[0.35], [0.95]], seed)
+    pixels = scenes.uniform_pixels(truth, [[0.28], [0.6]], [[0.45], [0.95]], seed)
     return Scene("Disc", pixels, truth, ("Ground", "Disc"))
 
 

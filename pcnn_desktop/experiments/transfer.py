@@ -11,13 +11,14 @@ from pcnn_desktop.core.classes import PixelClass
 from pcnn_desktop.core.errors import InputError
 from pcnn_desktop.core.image import Plane
 from pcnn_desktop.core.limits import MAX_CLASSES
-from pcnn_desktop.core.table import Table
+from pcnn_desktop.core.progress import Progress
+from pcnn_desktop.core.table import Cell, Table
 from pcnn_desktop.experiments import figures, stand_ins
 from pcnn_desktop.experiments.study import Exhibit, Study, in_turn
-from pcnn_desktop.experiments.trials import COMPETITIVE, cap_off_and_on, thesis_entrants
+from pcnn_desktop.experiments.trials import COMPETITIVE, Entrant, cap_off_and_on, thesis_entrants
 from pcnn_desktop.files.images import read_image
 from pcnn_desktop.files.labels import read_truth
-from pcnn_desktop.methods.base import Sampled
+from pcnn_desktop.methods.base import Fitted, Sampled
 
 _THRESHOLD, *_NETWORKS = thesis_entrants()
 ENTRANTS = (_THRESHOLD, *(each for network in _NETWORKS for each in cap_off_and_on(network)), COMPETITIVE)
@@ -36,34 +37,46 @@ class Labelled:
 def real_images(study: Study) -> Iterator[Exhibit]:
     """Figures 2.25 to 2.29. The score is over the classes that an image shares with the sampled one."""
     images = _read(study) if study.images else _generated(study.seed)
-    sampled = images[0]
-    example = Sampled(sampled.plane, sampled.truth)
-    fitted = {
-        each: each.fit(example, share) for each, share in in_turn(ENTRANTS, study.part(0, 0.3).progress)
-    }
-    numbers = {each.number for each in sampled.classes}
-    rows, groups = [], []
-    shares: dict[str, list[float]] = {each.name: [] for each in ENTRANTS}
-    for (index, image), progress in in_turn(list(enumerate(images)), study.part(0.3, 1).progress):
-        role = f"test image {index}" if index else "sampling image"
-        groups.append(f"{image.name}\n{role}")
+    sampled, numbers = images[0], [each.number for each in images[0].classes]
+    fitted, refusals = _fit(sampled, study.part(0, 0.3).progress)
+    rows: list[tuple[Cell, ...]] = []
+    shares: dict[str, list[float]] = {each.name: [] for each in fitted}
+    roles = ["sampling image", *(f"test image {index}" for index in range(1, len(images)))]
+    for role, (image, progress) in zip(roles, in_turn(images, study.part(0.3, 1).progress), strict=True):
         panels = [
             figures.image_panel("Image", image.plane),
             figures.label_panel("Truth", image.truth, image.classes),
         ]
-        for entrant, share in in_turn(ENTRANTS, progress):
+        for entrant, share in in_turn(list(fitted), progress):
             labels = entrant.apply(image.plane, fitted[entrant], share, len(numbers)).labels
             score = confusion(labels, image.truth)
             mean = score.mean_class_accuracy(numbers)
             shares[entrant.name].append(mean)
-            rows.append((image.name, role, entrant.name, mean, score.accuracy, score.mean_iou(numbers)))
+            rows.append((image.name, role, entrant.name, mean, score.accuracy, score.mean_iou(numbers), None))
             panels.append(figures.label_panel(f"{entrant.name}\n{mean:.1%}", labels, sampled.classes))
         title = f"Figures 2.25 to 2.28. {image.name} ({role}), with mean class accuracies"
         figure = figures.pictures(title, panels, image.classes, per_row=5)
         yield Exhibit(f"thesis-2.25-2.28-{role.replace(' ', '-')}", figure)
-    table = Table(("Image", "Role", "Method", "Mean class accuracy", "Accuracy", "Mean IoU"), rows)
+    rows += [(sampled.name, roles[0], name, None, None, None, reason) for name, reason in refusals.items()]
+    table = Table(("Image", "Role", "Method", "Mean class accuracy", "Accuracy", "Mean IoU", "Refused"), rows)
     title = "Figure 2.29. Sampled on one image, tested on others"
+    if refusals:
+        title += f"\n{len(refusals)} of {len(ENTRANTS)} methods refused these samples: the CSV file says why"
+    groups = [f"{image.name}\n{role}" for image, role in zip(images, roles, strict=True)]
     yield Exhibit("thesis-2.29", figures.bars(title, "Mean class accuracy", groups, shares), table)
+
+
+def _fit(sampled: Labelled, progress: Progress) -> tuple[dict[Entrant, Fitted], dict[str, str]]:
+    """What each entrant learned, and the reason of each that refuses these classes."""
+    fitted, refusals = {}, {}
+    for entrant, share in in_turn(ENTRANTS, progress):
+        try:
+            fitted[entrant] = entrant.fit(Sampled(sampled.plane, sampled.truth), share)
+        except InputError as error:
+            refusals[entrant.name] = str(error)
+    if not fitted:
+        raise InputError(refusals[COMPETITIVE.name])
+    return fitted, refusals
 
 
 def _generated(seed: int) -> list[Labelled]:

@@ -14,7 +14,7 @@ from pcnn_desktop.core.image import Plane
 from pcnn_desktop.core.limits import check_memory
 from pcnn_desktop.core.parameters import Settings
 from pcnn_desktop.core.progress import Progress, part
-from pcnn_desktop.core.table import Table
+from pcnn_desktop.core.table import Cell, Table
 from pcnn_desktop.engine.run import Run
 from pcnn_desktop.experiments.scenes import Scene
 from pcnn_desktop.experiments.study import Study, in_turn
@@ -125,10 +125,10 @@ def sweep(
 ) -> Table:
     """A row for each value and entrant, over that entrant's number of seeds. `draw` takes value and seed.
 
-    Scores and waves are means. The time is the least, which leaves out compiling and other programs' work. A scene
-    whose classes a method refuses as too alike counts for nothing but that: "Seeds" leaves it out.
+    Scores and waves are means. The time is the least, which leaves out compiling and other programs' work.
+    "Seeds" counts the scenes that were run: a method may refuse one whose classes are too alike.
     """
-    rows = []
+    rows: list[tuple[Cell, ...]] = []
     for value, at_value in in_turn(values, study.progress):
         scenes = [draw(value, study.seed + index) for index in range(max(seeds.values()))]
         for entrant, of_entrant in in_turn(list(seeds), at_value):

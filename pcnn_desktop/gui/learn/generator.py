@@ -40,7 +40,6 @@ class GeneratorDialog(QDialog):
         )
         self.truth = PictureView("Truth", "The class of each pixel, which comes with the scene", smooth=False)
         self.accept_button = button("Open the scene", "Open it with its truth and a few samples", self._open)
-        self.accept_button.setDefault(True)
         previews = row(
             column(text_label("Scene", muted=True), self.image, spacing=2),
             column(text_label("Truth", muted=True), self.truth, spacing=2),

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, Signal
 
 from pcnn_desktop.gui.learn.lessons import Lesson, Page
+from pcnn_desktop.gui.learn.waiting import Waiting
 from pcnn_desktop.gui.shell import Shell
 
 if TYPE_CHECKING:
@@ -20,6 +21,8 @@ class Guide(QObject):
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell)
         self._session, self._commands = shell.session, shell.commands
+        self._lane = shell.session.lane()
+        self.waiting = Waiting(shell, self._lane)
         self.lesson: Lesson | None = None
         self.pages: list[Prepared] = []
         self.index = 0
@@ -41,7 +44,7 @@ class Guide(QObject):
             self.lesson, self.pages, self.index = lesson, pages, 0
             self.turn(0)
 
-        self._session.tasks.submit(partial(prepare, lesson), begin, title="Getting the lesson ready")
+        self._lane.submit(partial(prepare, lesson), begin)
 
     def can_turn(self, count: int) -> bool:
         """Whether there is a page that many further on."""

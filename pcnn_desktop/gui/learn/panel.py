@@ -1,8 +1,8 @@
 """The lesson's text and controls, beside the canvas."""
 
-from PySide6.QtCore import QEvent, Qt
+from PySide6.QtCore import QEvent
 from PySide6.QtGui import QFont, QFontInfo
-from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
+from PySide6.QtWidgets import QWidget
 
 from pcnn_desktop.analysis.matching import as_truth
 from pcnn_desktop.analysis.scores import confusion
@@ -13,9 +13,9 @@ from pcnn_desktop.gui.forms import ParameterForm
 from pcnn_desktop.gui.learn.guide import Guide
 from pcnn_desktop.gui.runner import Outcome
 from pcnn_desktop.gui.shell import Shell
-from pcnn_desktop.gui.widgets import STRETCH, button, column, describe, row, text_label
+from pcnn_desktop.gui.widgets import STRETCH, button, column, describe, row, scrolling, text_label
 
-WIDTH_IN_EMS = 25
+WIDTH_IN_EMS = 27
 PRESENTED_WIDTH_IN_EMS = 21
 
 
@@ -31,18 +31,14 @@ class LessonPanel(QWidget):
         self.score = describe(text_label(bold=True), "Score", "The finished result against the scene's truth")
         self.form = ParameterForm(())
         self._column = column(self.title, self.text, self.form, self.score, STRETCH, spacing=8)
-        self.page = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
-        self.page.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.page.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.page.setWidget(QWidget())
-        self.page.widget().setLayout(self._column)
+        self.page = scrolling(self._column)
         self.back = button("Back", "Go back a page (Page Up)", self._commands["previous-page"].trigger)
         self.onward = button("Next", "Go on (Page Down), or end the lesson after its last page", self._go_on)
         heading = row(self.place, self._commands.button("end-lesson"))
         heading.setStretch(0, 1)
-        present = self._commands.button("present")
+        self.present = button("Present", "Start or stop presenting (F5)", self._commands["present"].trigger)
         footer = row(
-            present, self._commands.button("reset-scene"), STRETCH, self.back, self.onward, spacing=4
+            self.present, self._commands.button("reset-scene"), STRETCH, self.back, self.onward, spacing=4
         )
         self.setLayout(column(heading, self.page, footer, margin=8, spacing=4))
         guide.changed.connect(self._show_page)
@@ -51,16 +47,20 @@ class LessonPanel(QWidget):
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.FontChange:
-            self._set_type()
+            self._fit_to_room()
         super().changeEvent(event)
 
-    def _set_type(self) -> None:
+    def _fit_to_room(self) -> None:
         em, presenting = QFontInfo(self.font()).pixelSize(), self._session.display.presenting
-        for label, scale in ((self.title, 1.4), (self.text, 1.1)):
+        for label, scale in (
+            (self.title, 1.3 if presenting else 1.5),
+            (self.text, 1.1 if presenting else 1.2),
+        ):
             font = QFont()
             font.setPixelSize(round(scale * em))
             font.setBold(label is self.title)
             label.setFont(font)
+        self.present.setText("Leave" if presenting else "Present")
         self.setFixedWidth(em * (PRESENTED_WIDTH_IN_EMS if presenting else WIDTH_IN_EMS))
 
     def _go_on(self) -> None:
@@ -70,16 +70,17 @@ class LessonPanel(QWidget):
         guide = self._guide
         self.setVisible(guide.lesson is not None)
         if guide.lesson and guide.page:
-            self._set_type()
+            self._fit_to_room()
             self.place.setText(f"{guide.lesson.title} · {guide.index + 1} of {len(guide.pages)}")
             self.title.setText(guide.page.title)
-            self.text.setText(guide.page.text)
+            self.text.setText(guide.page.text.replace(" = ", "\xa0=\xa0"))
             self.back.setEnabled(guide.can_turn(-1))
             self.onward.setText("Next" if guide.can_turn(1) else "Finish")
             self.page.verticalScrollBar().setValue(0)
             old, self.form = self.form, ParameterForm(guide.pages[guide.index].parameters)
             self.form.changed.connect(self._set)
             self._column.replaceWidget(old, self.form)
+            old.blockSignals(True)  # A half-typed number must not reach the new page.
             old.hide()
             old.deleteLater()
         self._follow()

@@ -5,11 +5,11 @@ from PySide6.QtGui import QFont
 from PySide6.QtWidgets import QApplication
 
 from pcnn_desktop.gui.learn.guide import Guide
-from pcnn_desktop.gui.shell import LEFT, Shell
+from pcnn_desktop.gui.shell import BOTTOM, LEFT, Shell
 
 TYPE_PIXELS_AT_768 = 17
 PLOTS_SHARE = 0.33
-PROBE_SHARE = 0.33
+PROBE_SHARE = 0.36
 
 
 class Staging(QObject):
@@ -79,6 +79,7 @@ class Staging(QObject):
             dock.present()
         if self._presenting:
             shell.toolbar.hide()
+            shell.setCorner(Qt.Corner.BottomRightCorner, BOTTOM)  # The plots need the whole width.
             screen = shell.screen().size()
             shell.resizeDocks(shown[:1], [round(PLOTS_SHARE * screen.height())], Qt.Orientation.Vertical)
             if probing:
