@@ -99,7 +99,8 @@ def _methods(parser: argparse.ArgumentParser) -> None:
 
 
 def _experiment(parser: argparse.ArgumentParser) -> None:
-    add, files = parser.add_argument, {"nargs": "+", "action": _Paths, "default": [], "metavar": "FILE"}
+    add = parser.add_argument
+    files: dict[str, Any] = {"nargs": "+", "action": _Paths, "default": [], "metavar": "FILE"}
     add(
         "name",
         choices=[*(each.name for each in EXPERIMENTS), ALL],

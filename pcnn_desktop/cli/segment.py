@@ -2,7 +2,8 @@
 
 import os
 from argparse import Namespace
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,14 +12,21 @@ from pcnn_desktop.cli.teaching import procedure_for
 from pcnn_desktop.cli.terminal import DONE, FAILED, INTERRUPTED, Terminal, UsageError, as_usage
 from pcnn_desktop.core.errors import InputError
 from pcnn_desktop.files.atomic import protect_inputs
-from pcnn_desktop.files.suffixes import IMAGE_SUFFIXES, LABEL_SUFFIXES, MODEL_SUFFIX, PROJECT_SUFFIX
+from pcnn_desktop.files.suffixes import (
+    IMAGE_SUFFIXES,
+    LABEL_SUFFIXES,
+    MODEL_SUFFIX,
+    PROJECT_SUFFIX,
+    TIFF_SUFFIXES,
+)
 from pcnn_desktop.workflow.batch.entries import Entry
-from pcnn_desktop.workflow.batch.inputs import find_images
+from pcnn_desktop.workflow.batch.inputs import find_images, located
 from pcnn_desktop.workflow.batch.planewise import segment_sheet
 from pcnn_desktop.workflow.batch.procedure import Procedure
 from pcnn_desktop.workflow.batch.products import export_targets
 from pcnn_desktop.workflow.batch.running import Batch, run_batch
 from pcnn_desktop.workflow.exports import Exporter, find_kind
+from pcnn_desktop.workflow.model import Model
 from pcnn_desktop.workflow.model_file import model_bytes
 
 
@@ -40,11 +48,14 @@ def run(options: Namespace, terminal: Terminal) -> int:
     exports = tuple(dict.fromkeys(["labels", *options.export]))
     procedure = replace(procedure_for(options, images[0], terminal), exports=exports)
     read += [sheet.image.path for sheet in procedure.project.sheets if sheet.image.path]
+    if options.save_model or not single:
+        with _concerning(options.samples or options.model or images[0]):
+            procedure.model(terminal.progress)
     if options.save_model:
-        _save_model(procedure, read, options, terminal)
+        _save_model(procedure.model(), read, options)
     if single:
         return _segment_one(procedure, read, options, terminal)
-    if options.samples and options.inputs[0].is_dir():
+    if options.samples and located(options.inputs[0]) != images[0]:
         terminal.say(f"The samples belong to the first image, {images[0].name}.")
     batch = Batch(
         images, Path(options.output), procedure,
@@ -85,9 +96,9 @@ def _check_free(outputs: Iterable[Path], inputs: Sequence[Path], options: Namesp
             raise InputError(f"{path} already exists. Choose another name, or give --overwrite.")
 
 
-def _save_model(procedure: Procedure, read: Sequence[Path], options: Namespace, terminal: Terminal) -> None:
+def _save_model(model: Model, read: Sequence[Path], options: Namespace) -> None:
     """A batch that is run again finds its own model there."""
-    model, path = procedure.model(terminal.progress), options.save_model
+    path = options.save_model
     if not (path.is_file() and path.read_bytes() == model_bytes(model)):
         _check_free([path], read, options)
         model.save(path)
@@ -95,10 +106,11 @@ def _save_model(procedure: Procedure, read: Sequence[Path], options: Namespace, 
 
 def _segment_one(procedure: Procedure, read: Sequence[Path], options: Namespace, terminal: Terminal) -> int:
     source, output = options.inputs[0], Path(options.output)
-    try:
-        segmented = segment_sheet(procedure, procedure.open(source), terminal.progress)
-    except InputError as error:
-        raise InputError(_about(source, str(error))) from error
+    sheet = procedure.open(source)
+    if sheet.image.planes > 1 and output.suffix.lower() not in TIFF_SUFFIXES:
+        raise UsageError(f"{output} cannot hold the {sheet.image.planes} planes of {source}. End it in .tif.")
+    with _concerning(source), _concerning(options.samples):
+        segmented = segment_sheet(procedure, sheet, terminal.progress)
     exporter = Exporter(segmented.result, terminal.progress)
     start = output.parent / (output.stem.removesuffix("-labels") or output.stem)
     targets, left_out = export_targets(exporter, procedure, start)
@@ -125,6 +137,15 @@ def _segment_many(batch: Batch, terminal: Terminal) -> int:
     if finished.stopped:
         return INTERRUPTED
     return FAILED if any(entry.problem for entry in finished.entries) else DONE
+
+
+@contextmanager
+def _concerning(path: Path | None) -> Iterator[None]:
+    """Name a file in the errors of this block."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(_about(path, str(error)) if path else str(error)) from error
 
 
 def _about(path: Path, sentence: str) -> str:

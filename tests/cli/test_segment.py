@@ -132,7 +132,9 @@ def test_an_earlier_result_needs_overwrite(pcnn_command, output):
         ("segment absent.tif -o a.png", 1, "absent.tif"),
         ("segment cells.tif -o a.png --samples absent.png", 1, "absent.png"),
         ("segment cells.tif -o a.png --samples small.png", 1, "small.png is 10 × 10"),
-        ("segment cells.tif -o a.png --samples empty.png", 1, "no samples"),
+        ("segment cells.tif -o a.png --samples empty.png", 1, "empty.png: There are no samples"),
+        ("segment images -o out --samples empty.png", 1, "empty.png: There are no samples"),
+        ("segment stack.tif -o a.png", 2, ".tif"),
         ("segment cells.tif -o a.png --model samples.png", 1, "samples.png"),
         ("segment cells.tif -o a.png --plugin absent.py", 1, "absent.py"),
         ("segment cells.tif -o a.png --save-model m.pcnn-model", 1, "--overwrite"),
@@ -145,6 +147,7 @@ def test_an_earlier_result_needs_overwrite(pcnn_command, output):
 def test_a_mistake_is_one_line_and_changes_nothing(pcnn_command, line, status, words):
     save("small.png", np.ones((10, 10), np.uint8))
     save("empty.png", 0 * strokes())
+    save("stack.tif", np.stack([scene(0), scene(1)]), imagej=True, metadata={"axes": "ZYX"})
     quick_model().save("m.pcnn-model")
     before = contents(Path())
     done = pcnn_command(line)

@@ -28,7 +28,8 @@ class BatchDialog(QDialog):
     _heard = Signal(object, object)
 
     def __init__(self, shell: Shell) -> None:
-        super().__init__(shell, windowTitle="Batch", sizeGripEnabled=True)
+        super().__init__(shell, sizeGripEnabled=True)
+        self.setWindowTitle("Batch")
         self._shell, self._session = shell, shell.session
         self._lane = shell.session.lane()
         self._choices: Choices | None = None

@@ -14,13 +14,14 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from pcnn_desktop.core.errors import InputError
+from pcnn_desktop.core.errors import Cancelled, InputError
 from pcnn_desktop.core.progress import Progress, silent
 from pcnn_desktop.core.threads import one_core
 from pcnn_desktop.files.atomic import atomic
 from pcnn_desktop.files.opening import opened
 from pcnn_desktop.methods import plugins
 from pcnn_desktop.version import __version__
+from pcnn_desktop.workflow.batch.entries import cause_of
 from pcnn_desktop.workflow.batch.memory import Budget
 from pcnn_desktop.workflow.batch.products import Order, make
 from pcnn_desktop.workflow.batch.receipts import Findings
@@ -116,11 +117,12 @@ class _Cluster:
                 self._check_manned()
         except KilledWorker as error:
             raise InputError(f"Each worker that took {name} died. Give the workers more memory.") from error
+        except (Cancelled, InputError):
+            raise
         except Exception as error:
-            if self._client.status == "running":
-                raise
             raise InputError(
-                f"The scheduler at {self._address} was lost before {name} was done. Run the batch again."
+                f"The cluster at {self._address} could not do {name} ({cause_of(error)}). Check that it is "
+                f"running, with PCNN Desktop {__version__} on its scheduler and workers, and run this again."
             ) from error
 
     def _check_manned(self) -> None:

@@ -1,5 +1,6 @@
 """How each image of a batch fared, and which deserve a look first."""
 
+import textwrap
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -57,8 +58,12 @@ def explain(error: Exception, subject: str = "The work") -> str:
         return str(error)
     if isinstance(error, MemoryError):
         return f"{subject} does not fit in memory. Close other programs, or do fewer images at once."
-    cause = " ".join(f"{type(error).__name__}: {error}".split()).rstrip(".")
-    return f"{subject} met an unexpected error ({cause}). Please report it, with the file."
+    return f"{subject} met an unexpected error ({cause_of(error)}). Please report it, with the file."
+
+
+def cause_of(error: Exception) -> str:
+    """The kind and the gist of an error, to put in brackets."""
+    return textwrap.shorten(f"{type(error).__name__}: {error}", 200, placeholder="…").rstrip(".")
 
 
 def least_trustworthy_first(entries: Iterable[Entry]) -> list[Entry]:

@@ -15,13 +15,14 @@ class Budget:
     def __init__(self, size: float | None = None) -> None:
         self._size = 0.6 * psutil.virtual_memory().available if size is None else size
         self._held: list[float] = []
-        self._queue = threading.Lock()
+        self.turn = threading.RLock()
+        """Held by whoever is next. Take it earlier to keep others from starting meanwhile."""
         self._freed = threading.Condition()
 
     @contextmanager
     def holding(self, needed: float, progress: Progress) -> Iterator[None]:
         """Wait for `needed` bytes, in turn, and hold them through the block."""
-        with self._queue, self._freed:
+        with self.turn, self._freed:
             while self._held and sum(self._held) + needed > self._size:
                 progress(0, "Waiting for memory")
                 self._freed.wait(0.1)

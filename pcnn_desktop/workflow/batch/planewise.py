@@ -5,9 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from pcnn_desktop.core.arrays import Array
 from pcnn_desktop.core.image import Image
 from pcnn_desktop.core.progress import Progress, part
 from pcnn_desktop.core.view import View
+from pcnn_desktop.engine.run import Run
 from pcnn_desktop.methods import catalogue
 from pcnn_desktop.workflow.batch.procedure import Procedure
 from pcnn_desktop.workflow.batch.receipts import UNLIKE
@@ -47,7 +49,7 @@ class Segmented:
 
 def segment_sheet(procedure: Procedure, sheet: Sheet, progress: Progress) -> Segmented:
     """Segment every plane. Runs are many times the size of labels, so few are kept unless exported."""
-    planes, runs, notes = [], [], list[str]()
+    planes, runs, notes = list[Array](), list[Run](), list[str]()
     worst: tuple[Doubt, Result] | None = None
     for doubt, result in _each_plane(procedure, sheet, progress):
         planes += result.planes

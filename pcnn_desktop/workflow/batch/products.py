@@ -1,5 +1,7 @@
 """From one input to its files and its findings. This is the part that can run on another computer."""
 
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,6 +18,9 @@ from pcnn_desktop.workflow.batch.procedure import Procedure
 from pcnn_desktop.workflow.batch.receipts import THUMBNAIL, THUMBNAIL_SIDE, Findings
 from pcnn_desktop.workflow.export_writers import small_overlay
 from pcnn_desktop.workflow.exports import Exporter, ExportKind
+from pcnn_desktop.workflow.project import Sheet
+
+LARGE_FILE = 32 * 2**20
 
 
 @dataclass(frozen=True)
@@ -29,10 +34,7 @@ class Order:
 
 def make(order: Order, folder: Path, budget: Budget, progress: Progress) -> Findings:
     """Segment an input, and write its exports and its thumbnail in an empty folder."""
-    sheet = order.procedure.open(order.path)
-    needed = memory_for(order.procedure, sheet.image)
-    with budget.holding(needed, progress):
-        check_memory(f"Segmenting {order.path.name}", needed)
+    with _admitted(order, budget, progress) as sheet:
         segmented = segment_sheet(order.procedure, sheet, part(progress, 0, 0.8))
         exporter = Exporter(segmented.result, part(progress, 0.8, 0.8))
         targets, left_out = export_targets(exporter, order.procedure, folder / order.name)
@@ -53,6 +55,19 @@ def export_targets(
         kind: start.parent / (start.name + kind.ending(planes)) for kind in obstacles if not obstacles[kind]
     }
     return targets, list(filter(None, obstacles.values()))
+
+
+@contextmanager
+def _admitted(order: Order, budget: Budget, progress: Progress) -> Iterator[Sheet]:
+    """The input, once there is memory to segment it. Only one large file at a time waits for that, read."""
+    with ExitStack() as held:
+        with budget.turn if order.path.stat().st_size > LARGE_FILE else nullcontext():
+            progress(0, "Reading")
+            sheet = order.procedure.open(order.path)
+            needed = memory_for(order.procedure, sheet.image)
+            held.enter_context(budget.holding(needed + sheet.image.pixels.nbytes, progress))
+        check_memory(f"Segmenting {order.path.name}", needed)
+        yield sheet
 
 
 def _findings(segmented: Segmented, exporter: Exporter, left_out: list[str], *, sampled: bool) -> Findings:

@@ -5,8 +5,9 @@ import json
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict, dataclass
+from io import BufferedReader
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from pcnn_desktop.core.table import Cell
 from pcnn_desktop.files.atomic import atomic
@@ -67,10 +68,10 @@ class Receipt:
 def read_receipts(folder: Path) -> Iterator[Receipt]:
     """The receipts of a folder. A damaged one proves nothing, so its files count as the user's own."""
     for path in sorted((folder / HIDDEN).glob("*.json")):
-        with suppress(OSError, ValueError, TypeError, KeyError, AttributeError):
+        with suppress(OSError, ValueError, TypeError, KeyError):
             record = json.loads(path.read_bytes())
             receipt = Receipt(**record | {"findings": Findings(**record["findings"])})
-            plain_names = all(Path(name).name == name for name in receipt.files.keys())  # noqa: SIM118
+            plain_names = all(Path(name).name == name for name in receipt.files)
             if plain_names and path.name == f"{receipt.name}.json":
                 yield receipt
 
@@ -83,4 +84,4 @@ def thumbnail_path(folder: Path, name: str) -> Path:
 def checksum(path: Path) -> str:
     """The SHA-256 of a file. Sizes and dates do not show every change, and change without one."""
     with opened(path, "an image") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+        return hashlib.file_digest(cast(BufferedReader, file), "sha256").hexdigest()

@@ -76,3 +76,14 @@ def test_an_absent_scheduler_is_named_before_anything_is_written(tmp_path, monke
         with pytest.raises(pcnn.InputError, match=f"No Dask scheduler answers at {nowhere}"):
             run_batch(Batch(paths, tmp_path / "out", Procedure(quick_model()), scheduler=nowhere))
     assert not (tmp_path / "out").exists()
+
+
+def test_a_scheduler_that_goes_away_fails_the_images_in_plain_words(tmp_path, monkeypatch):
+    monkeypatch.setattr(cluster, "CONNECTING", 2)
+    paths = save_scenes(tmp_path / "images", 12)
+    with ThreadPoolExecutor(1) as pool, distributed.LocalCluster(n_workers=0, **LOOPBACK) as empty:
+        batch = Batch(paths, tmp_path / "out", Procedure(quick_model()), scheduler=empty.scheduler_address)
+        running = pool.submit(run_batch, batch)
+        wait_for(lambda: empty.scheduler.tasks)
+    entries = running.result().entries
+    assert len(entries) == 12 and all("Check that it is running" in entry.problem for entry in entries)

@@ -1,0 +1,54 @@
+"""The set-up's decisions, with its installing steps recorded instead of run."""
+
+import importlib.util
+import tomllib
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+@pytest.fixture
+def prepare(tmp_path):
+    spec = importlib.util.spec_from_file_location("prepare", ROOT / "scripts" / "prepare.py")
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    module.ROOT = module.ENVIRONMENT = tmp_path
+    module.steps = []
+    module.run = module.as_root = module.steps.append
+    (tmp_path / "pyproject.toml").write_text("first")
+    return module
+
+
+def test_the_project_is_installed_again_only_for_new_extras_or_dependencies(prepare, tmp_path):
+    for extras in ((), (), ("test",), (), ("test",)):
+        prepare.install_project(set(extras))
+    (tmp_path / "pyproject.toml").write_text("second")
+    prepare.install_project(set())
+    assert [step[-1] for step in prepare.steps] == [".", ".[test]", ".[test]"]
+
+
+@pytest.mark.parametrize(("manager", "package"), [("apt-get", "libegl1"), ("dnf", "libEGL.so.1()(64bit)")])
+def test_only_missing_libraries_are_installed(prepare, monkeypatch, manager, package):
+    monkeypatch.setattr(prepare.shutil, "which", lambda name: name if name == manager else None)
+    prepare.loads = lambda library: True
+    prepare.install_libraries(prepare.ALWAYS)
+    assert prepare.steps == []
+    prepare.loads = lambda library: library != "libEGL.so.1"
+    prepare.install_libraries(prepare.ALWAYS)
+    (step,) = prepare.steps
+    assert step[-1] == package and "libGL" not in str(step) and "libgl1" not in step
+
+
+def test_with_no_known_package_manager_the_libraries_are_named(prepare, monkeypatch):
+    monkeypatch.setattr(prepare.shutil, "which", lambda name: None)
+    with pytest.raises(SystemExit, match=r"Qt needs libabsent\.so\.1"):
+        prepare.install_libraries({"libabsent.so.1": "libabsent1"})
+
+
+def test_its_pythons_are_those_that_the_project_claims(prepare):
+    claimed = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"][
+        "requires-python"
+    ]
+    assert claimed == f">={prepare.VERSIONS[-1]},<3.{int(prepare.VERSIONS[0][2:]) + 1}"
