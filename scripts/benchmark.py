@@ -1,0 +1,201 @@
+"""Time everything that users can do, and print the tables of docs/benchmarks.md.
+
+    python scripts/benchmark.py [PART]... [--megapixels 0.1 1 16 100]
+
+The parts methods, files, command, memory and launch are measured here, on the stained-tissue example in 16-bit
+grey, mirrored until it has the size. The others run the benchmark_PART.py beside this file.
+"""
+
+import argparse
+import math
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from concurrent.futures import ProcessPoolExecutor
+from functools import cache, partial
+from multiprocessing import get_context
+from pathlib import Path
+
+import numpy as np
+import psutil
+
+import pcnn_desktop as pcnn
+from pcnn_desktop.files.labels import write_labels
+from pcnn_desktop.files.writing import write_image
+from pcnn_desktop.methods import catalogue
+from pcnn_desktop.methods.base import Needs
+from pcnn_desktop.workflow.examples import example_project
+from pcnn_desktop.workflow.exports import KINDS, Exporter
+from pcnn_desktop.workflow.marks import marks_of
+from pcnn_desktop.workflow.project import Project, Sheet
+from pcnn_desktop.workflow.project_file import open_project, save_project
+
+COMMAND = [sys.executable, "-m", "pcnn_desktop.cli"]
+BARE_WINDOW = """
+from PySide6.QtWidgets import QApplication
+import pyqtgraph
+application = QApplication([])
+window = pyqtgraph.PlotWidget()
+"""
+OUR_WINDOW = """
+from pcnn_desktop.gui import launch
+launch.what_qt_lacks()
+from pcnn_desktop.gui.application import Window, start
+application = start()
+window = Window()
+"""
+FIRST_PAINT = "window.show(); application.processEvents(); window.grab(); import os; os._exit(0)"
+
+
+@cache
+def tissue(megapixels):
+    """Pixels, with the example's own strokes of three classes."""
+    sheet, side = example_project("tissue").sheets[0], round(math.sqrt(megapixels * 1e6))
+    grey, samples = sheet.image.pixels[0].sum(axis=-1, dtype=np.uint16) * 80, sheet.samples(0)
+    if (more := side - len(grey)) < 0:
+        return grey[-side:, -side:].copy(), samples[-side:, -side:].copy()
+    return np.pad(grey, (0, more), "symmetric"), np.pad(samples, (0, more))
+
+
+def seconds(work):
+    """The best of up to five tries in two seconds, or None if the job is refused as too large."""
+    times = []
+    try:
+        while len(times) < 5 and sum(times) < 2:
+            began = time.perf_counter()
+            work()
+            times.append(time.perf_counter() - began)
+    except pcnn.InputError as error:
+        print(f"Refused: {error}", file=sys.stderr)
+    return min(times, default=None)
+
+
+def print_table(title, sizes, timings):
+    """`timings(size)` gives seconds by name. The last column compares the two largest sizes."""
+    timings(sizes[0])  # Compiles and loads the kernels.
+    columns = [timings(size) for size in sizes]
+    print(f"| {title}, ms | {' | '.join(f'{size:g} MP' for size in sizes)} | Ten times the pixels |")
+    print("|---|" + "---:|" * (len(sizes) + 1))
+    for name in columns[0]:
+        times = [column[name] for column in columns]
+        cells = ["refused" if each is None else f"{1000 * each:,.{int(each < 0.01)}f}" for each in times]
+        power = 1 / math.log10(sizes[-1] / sizes[-2]) if len(sizes) > 1 and all(times[-2:]) else None
+        growth = f"{(times[-1] / times[-2]) ** power:.1f}×" if power else ""
+        print(f"| {name} | {' | '.join(cells)} | {growth} |", flush=True)
+
+
+def time_methods(megapixels):
+    pixels, samples = tissue(megapixels)
+    given = {Needs.SAMPLES: samples, Needs.TWO_CLASSES: samples * (samples > 1), Needs.NOTHING: None}
+    times = {
+        f"`{name}`": seconds(partial(pcnn.segment, pixels, given[catalogue.find(name).needs], name))
+        for name in catalogue.BUILT_IN
+    }
+    return times | {
+        "`competitive`, a fitted model": seconds(partial(pcnn.fit(pixels, samples).segment, pixels))
+    }
+
+
+def time_files(folder, megapixels):
+    pixels, samples = tissue(megapixels)
+    times = {}
+    for name in ("image.png", "image.tif"):
+        write_image(folder / name, pixels[None, ..., None])
+        times[f"Open a {name[-3:].upper()} file"] = seconds(partial(pcnn.read_image, folder / name))
+    image = pcnn.read_image(folder / "image.tif")
+    project, result = Project((Sheet(image, marks_of(samples[None])),)), pcnn.segment(image, samples)
+    times["Save the project"] = seconds(partial(save_project, project, folder / "project.pcnn"))
+    times["Open the project"] = seconds(partial(open_project, folder / "project.pcnn"))
+    times["Measure every object"] = seconds(lambda: Exporter(result).measurement.by_object)
+    for kind in KINDS:
+        path = folder / f"image{kind.ending()}"
+        times[f"Export `{kind.name}`"] = seconds(
+            lambda kind=kind, path=path: Exporter(result).write(kind, path)
+        )
+    return times
+
+
+def time_command(folder, megapixels):
+    pixels, samples = tissue(megapixels)
+    write_image(folder / "image.tif", pixels[None, ..., None])
+    write_labels(folder / "samples.png", samples, (), None)
+    segment = [*COMMAND, "segment", "image.tif", "-o", "labels.tif", "--overwrite"]
+    sampled = [*segment, "--samples", "samples.png"]
+    commands = {
+        "competitive": sampled,
+        "augmented": [*sampled, "--method", "augmented"],
+        "grey-correlation": segment,
+    }
+    return {f"`{name}`": seconds(partial(run, command, cwd=folder)) for name, command in commands.items()}
+
+
+def run(command, **options):
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL, **options)
+
+
+def peak_bytes(name, megapixels):
+    """The most that a fresh process grows by for each pixel while it segments, with the image counted in."""
+    pcnn.segment(*tissue(1), name)
+    (pixels, samples), process, done = tissue(megapixels), psutil.Process(), threading.Event()
+    sizes = [process.memory_info().rss]
+
+    def watch():
+        while not done.wait(0.002):
+            sizes.append(process.memory_info().rss)
+
+    threading.Thread(target=watch).start()
+    pcnn.segment(pixels, samples, name)
+    done.set()
+    return (max(sizes) - sizes[0] + pixels.nbytes + samples.nbytes) / pixels.size
+
+
+def print_memory(megapixels):
+    print(f"| Peak memory at {megapixels:g} MP, with the image and samples | Bytes a pixel |\n|---|---:|")
+    for name in ("threshold", "safe", "augmented", "intensity-coded", "competitive", "grey-correlation"):
+        with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
+            print(f"| `{name}` | {fresh.submit(peak_bytes, name, megapixels).result():.1f} |", flush=True)
+
+
+def print_launch():
+    environment = {"QT_QPA_PLATFORM": "offscreen", **os.environ}
+    commands = {
+        "A bare PySide6 and pyqtgraph window": [sys.executable, "-c", BARE_WINDOW + FIRST_PAINT],
+        "The start screen": [sys.executable, "-c", OUR_WINDOW + FIRST_PAINT],
+        "`pcnn --help`": [*COMMAND, "--help"],
+    }
+    print("| From launch | ms |\n|---|---:|")
+    for name, command in commands.items():
+        took = statistics.median(seconds(partial(run, command, env=environment)) for _ in range(3))
+        print(f"| {name} | {1000 * took:.0f} |")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("parts", nargs="*", metavar="PART")
+    parser.add_argument("--megapixels", nargs="+", type=float, default=[0.1, 1, 16, 100])
+    options = parser.parse_args()
+    sizes = options.megapixels
+    with tempfile.TemporaryDirectory() as scratch:
+        parts = {
+            "methods": partial(print_table, "`pcnn.segment`", sizes, time_methods),
+            "files": partial(print_table, "Files", sizes, partial(time_files, Path(scratch))),
+            "command": partial(print_table, "`pcnn segment`", sizes, partial(time_command, Path(scratch))),
+            "memory": partial(print_memory, sizes[-1]),
+            "launch": print_launch,
+        }
+        for name in ("engine", "models", "competitive", "window", "batch"):
+            script = Path(__file__).with_name(f"benchmark_{name}.py")
+            parts[name] = partial(subprocess.run, [sys.executable, script], check=True)
+        if unknown := set(options.parts) - set(parts):
+            parser.error(f"there is no part {unknown.pop()}. Choose from {', '.join(parts)}")
+        for name in options.parts or parts:
+            print(f"\n## {name}\n", flush=True)
+            parts[name]()
+
+
+if __name__ == "__main__":
+    main()

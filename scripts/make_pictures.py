@@ -1,0 +1,70 @@
+"""Make the manual's screenshots and the README's animation: python scripts/make_pictures.py"""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from benchmark_window import drive, settling, start, window_of
+from PySide6.QtGui import QImage
+
+from pcnn_desktop.gui import theme
+from pcnn_desktop.workflow.animation import LAST_FRAME_MS, write_gif
+from pcnn_desktop.workflow.examples import example_project
+
+FOLDER = Path(__file__).resolve().parents[1] / "docs" / "pictures"
+FRAMES = 44
+
+
+def settled(window):
+    """A picture of the window, once it has nothing more to draw."""
+    for _ in range(2):
+        drive(iter(range(40)))
+        drive(settling(window))
+    return window.grab().toImage()
+
+
+def pixels_of(image):
+    image = image.convertToFormat(QImage.Format.Format_RGBX8888)
+    return np.array(image.constBits()).reshape(image.height(), image.width(), 4)[..., :3].copy()
+
+
+def animation():
+    """The network at work on the stained tissue, paced by how many neurons have fired."""
+    with window_of(example_project("tissue")) as window:
+        window.resize(1200, 700)
+        pictures = [pixels_of(settled(window))]
+        fired = np.cumsum(window.session.outcome.run.timeline.front)
+        frames = np.unique(np.searchsorted(fired, np.linspace(0, fired[-1], FRAMES)))
+        for frame in frames:
+            window.session.seek(frame)
+            pictures.append(pixels_of(settled(window)))
+    write_gif(FOLDER / "network.gif", iter(pictures), [LAST_FRAME_MS] + [130] * len(frames))
+
+
+def screenshots():
+    coins = replace(example_project("coins"), cleanup={"min_object_area": 100, "max_hole_area": 200})
+    with window_of(coins) as window:
+        settled(window).save(str(FOLDER / "painting.png"))
+        window.docks["Measure"].present()
+        panel = window.docks["Measure"].contents()
+        panel.tabs.setCurrentIndex(1)
+        window.session.show(overlay="outline", show_samples=False)
+        settled(window)
+        panel.table.selectRow(8)
+        settled(window).save(str(FOLDER / "measuring.png"))
+    theme.apply("dark")
+    with window_of(example_project("three-classes")) as window:
+        run = window.session.outcome.run
+        row, column = np.argwhere((run.step == 1) & (run.wave == 5))[0].tolist()
+        window.docks["Probe"].present()
+        window.session.show(tool="probe", pins=((row, column),), show_samples=False)
+        window.session.seek(5)
+        settled(window).save(str(FOLDER / "probing.png"))
+
+
+if __name__ == "__main__":
+    FOLDER.mkdir(exist_ok=True)
+    start()
+    theme.apply("light")
+    animation()
+    screenshots()
