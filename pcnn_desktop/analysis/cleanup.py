@@ -19,7 +19,7 @@ PARAMETERS = (
         "Count, measure and outline an object as two where it has a neck. No pixel changes its class.",
     ),
     Parameter(
-        "split_neck", "Widest neck to split", float, 0.85,
+        "split_neck", "Widest neck to split", float, 0.9,
         "A neck is cut if it is narrower than this share of the smaller part's width.",
         low=0.1, high=1, advanced=True,
     ),

@@ -13,6 +13,7 @@ from pcnn_desktop.analysis.properties import bounding_boxes, intensities, shapes
 from pcnn_desktop.core.arrays import Array
 from pcnn_desktop.core.classes import PixelClass, default_class
 from pcnn_desktop.core.image import Image, PixelSize
+from pcnn_desktop.core.limits import check_memory
 from pcnn_desktop.core.parameters import Settings
 from pcnn_desktop.core.progress import Progress, silent
 from pcnn_desktop.core.table import Cell, Table
@@ -48,6 +49,7 @@ class Measurement:
     @cached_property
     def objects(self) -> list[Pieces]:
         """The objects of each plane."""
+        check_memory(f"Measuring {self.image.name}", 4 * sum(plane.size for plane in self.planes))
         return [find_objects(self.planes[plane], self.cleanup) for plane in self._each("Finding the objects")]
 
     @cached_property

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from pcnn_desktop.core.errors import InputError
+from pcnn_desktop.files.opening import is_file
 
 PARTIAL_PATTERN = ".pcnn-*.part"
 """The names of files still being written. Only a killed process leaves one behind."""
@@ -46,7 +47,7 @@ def atomic(path: Path | str) -> Iterator[BinaryIO]:
 
 def protect_inputs(output: Path, inputs: Iterable[Path | None]) -> None:
     """Refuse an output that is one of the inputs, under whatever name."""
-    if output.exists() and any(each and each.exists() and output.samefile(each) for each in inputs):
+    if is_file(output) and any(each and is_file(each) and output.samefile(each) for each in inputs):
         raise InputError(f"{output.name} is an input, and would be overwritten. Choose another name.")
 
 

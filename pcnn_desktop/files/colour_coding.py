@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from pcnn_desktop.core.arrays import Array, Bytes, Mask
+from pcnn_desktop.core.arrays import Array, Bytes
 from pcnn_desktop.core.errors import InputError
 from pcnn_desktop.core.limits import MAX_CLASSES
 

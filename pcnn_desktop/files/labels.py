@@ -10,6 +10,7 @@ from pcnn_desktop.core.arrays import Array, Bytes, Mask
 from pcnn_desktop.core.classes import PixelClass, colour_table, default_class
 from pcnn_desktop.core.errors import InputError
 from pcnn_desktop.core.image import Image, PixelSize
+from pcnn_desktop.core.limits import MAX_CLASSES
 from pcnn_desktop.files.images import read_stored
 from pcnn_desktop.files.stored import Stored
 from pcnn_desktop.files.writing import write_image
@@ -52,9 +53,17 @@ def read_labels(path: Path | str, known: Sequence[PixelClass] = (), *, complete:
     stored = read_stored(path)
     if stored.pixels.shape[-1] > 1 and not stored.rgb:
         raise InputError(f"{path.name} has several channels. Choose a label image, which has one.")
-    if _is_colour_coded(stored):
-        return _from_colours(stored, path.name, known, complete)
-    return _from_numbers(stored, path.name, complete)
+    if not _is_colour_coded(stored):
+        return _from_numbers(stored, path.name, complete)
+    if (
+        stored.format == "TIFF"
+        and stored.rgb
+        and len(stored.pixels) == 1
+        and stored.pixels.max() <= MAX_CLASSES
+    ):
+        # Nobody codes classes in near-black. These are three planes, which tifffile saves as RGB.
+        return _from_numbers(replace(stored, pixels=stored.pixels.swapaxes(0, 3)), path.name, complete)
+    return _from_colours(stored, path.name, known, complete)
 
 
 def read_truth(path: Path | str, image: Image, known: Sequence[PixelClass] = ()) -> LabelImage:
@@ -90,7 +99,7 @@ def _is_colour_coded(stored: Stored) -> bool:
     if stored.palette is not None:
         return not stored.measured and _has_arbitrary_order(stored, stored.palette)
     grey = not stored.rgb or all(np.array_equal(pixels[..., 0], pixels[..., other]) for other in (1, 2))
-    return not grey or (stored.lossy and stored.format != "WebP")
+    return not grey or stored.lossy
 
 
 def _has_arbitrary_order(stored: Stored, palette: Bytes) -> bool:
@@ -145,11 +154,10 @@ def _from_colours(stored: Stored, name: str, known: Sequence[PixelClass], comple
 
     planes, height, width, _ = stored.pixels.shape
     picture = _as_rgb(stored, name).reshape(planes * height, width, 3)
-    noisy = stored.lossy and stored.format != "WebP"
-    indices, colours = (index_noisy_colours if noisy else index_colours)(picture, name)
-    if noisy and len(colours) < 2:
+    indices, colours = (index_noisy_colours if stored.lossy else index_colours)(picture, name)
+    if stored.lossy and len(colours) < 2:
         raise InputError(f"{name} is a JPEG, which does not keep class numbers. Save the labels as PNG.")
-    blank = colours.max(axis=1) <= (_NEAR if noisy else 0)
+    blank = colours.max(axis=1) <= (_NEAR if stored.lossy else 0)
     white = colours.min(axis=1) >= 255 - _NEAR
     if len(colours) == 2 and blank.any() and (complete or white.any()):
         return _mask(~blank[indices].reshape(-1, height, width))

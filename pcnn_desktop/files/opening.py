@@ -1,6 +1,7 @@
 """Opening a file whose content cannot be trusted."""
 
 import logging
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -37,10 +38,16 @@ def opened(path: Path, kind: str) -> Iterator[BinaryIO]:
         raise InputError(f"{path.name} does not fit in memory. Close other programs.") from error
     except Exception as error:
         cause = " ".join(str(error).split())[:120] or type(error).__name__
+        cause += " is missing" * isinstance(error, KeyError)
         raise InputError(
             f"{path.name} is damaged or incomplete, and cannot be read as {kind} ({cause}). "
             "Use another copy of it."
         ) from error
+
+
+def is_file(path: Path) -> bool:
+    """Whether a file is there. Unlike Path.is_file, this does not fail on a folder that is closed to us."""
+    return os.path.isfile(path)  # noqa: PTH113
 
 
 def starts_with(file: BinaryIO, *signatures: bytes) -> bool:

@@ -44,8 +44,8 @@ def decode_picture(file: BinaryIO, name: str) -> Stored:
         stored = _pnm(file)
     else:
         stored = _frames(picture, kind, frames)
-    lossy = kind in ("JPEG", "WebP")
-    return replace(stored, pixel_size=pixel_size, classes=note.classes, lossy=lossy).upright(orientation)
+    stored = replace(stored, pixel_size=pixel_size, classes=note.classes)
+    return replace(stored, measured=NOTE_KEY in picture.info, lossy=kind == "JPEG").upright(orientation)
 
 
 def _indexed(picture: PIL.Image.Image, kind: str) -> Stored:

@@ -3,6 +3,7 @@
 import struct
 import zipfile
 from collections.abc import Iterable
+from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from typing import BinaryIO
 
@@ -54,7 +55,7 @@ def outline_roi(
     (left, top), (right, bottom) = corners.min(axis=0).tolist(), corners.max(axis=0).tolist()
     roi = ImagejRoi(
         name=f"{plain_name(its_class.name)}{'' if plane is None else f'-{plane + 1}'}-{number}",
-        props=f"{NOTE_KEY}: {Note((its_class,) if its_class.number < 256 else (), pixel_size).text()}\n",
+        props=_properties(its_class, pixel_size),
         group=its_class.number if its_class.number < 256 else 0,
         position=0 if plane is None else plane + 1,
         stroke_color=bytes.fromhex("ff" + its_class.colour[1:]),
@@ -77,7 +78,7 @@ def write_rois(path: Path, rois: Iterable[ImagejRoi]) -> None:
     """Write a set for the ROI Manager."""
     if path.suffix.lower() != ".zip":
         raise InputError(f"{path.name} would not open in ImageJ as a set of ROIs. End its name in .zip.")
-    with atomic(path) as file, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+    with atomic(path) as file, zipfile.ZipFile(file, "w") as archive:
         for roi in rois:
             archive.writestr(f"{roi.name}.roi", roi.tobytes())
 
@@ -93,6 +94,11 @@ def _decode(data: bytes, file_name: str) -> ImagejRoi:
     if is_automatic(roi.name):
         roi.name = PurePosixPath(file_name).stem
     return roi
+
+
+@lru_cache(256)
+def _properties(its_class: PixelClass, pixel_size: PixelSize | None) -> str:
+    return f"{NOTE_KEY}: {Note((its_class,) if its_class.number < 256 else (), pixel_size).text()}\n"
 
 
 def _java_path(ring: Array) -> Array:

@@ -12,7 +12,7 @@ from pcnn_desktop.core.errors import InputError
 from pcnn_desktop.core.image import Image, PixelSize
 from pcnn_desktop.core.limits import MAX_CLASSES
 from pcnn_desktop.files.labels import fit_to, read_labels, write_labels
-from pcnn_desktop.files.opening import opened, starts_with
+from pcnn_desktop.files.opening import is_file, opened, starts_with
 from pcnn_desktop.files.roi_classes import classes_of
 from pcnn_desktop.files.roi_pixels import roi_spans
 from pcnn_desktop.files.rois import ROI_SIGNATURES, decode_rois, outline_roi, write_rois
@@ -93,7 +93,7 @@ def _plane_of(roi: ImagejRoi, slices: int) -> int:
 
 
 def _slices(image: Image) -> int:
-    if image.planes == 1 or image.path is None or not image.path.is_file():
+    if image.planes == 1 or image.path is None or not is_file(image.path):
         return 1
     with opened(image.path, "an image") as file:
         return slices_per_time(file) if starts_with(file, *TIFF_SIGNATURES) else 1

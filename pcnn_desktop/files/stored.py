@@ -13,7 +13,7 @@ class Stored:
     """The stored numbers, (planes, height, width, channels), and what the file says of them.
 
     `opaque` is (planes, height, width). `palette` has an RGB row for each stored number. `white_is_zero`
-    marks a stored negative. In a `measured` file, as ImageJ writes, those two only say how to show it.
+    marks a stored negative. In a `measured` file, as ImageJ and we write, those only say how to show it.
     """
 
     pixels: Array

@@ -8,12 +8,14 @@ import numpy as np
 
 from pcnn_desktop.analysis import uses
 from pcnn_desktop.analysis.outlines import Polygon, trace_outlines
-from pcnn_desktop.core.arrays import Array, Bytes
+from pcnn_desktop.core.arrays import Array, Bytes, Mask
 from pcnn_desktop.core.classes import PixelClass
+from pcnn_desktop.core.image import Plane
 from pcnn_desktop.core.limits import check_memory
 from pcnn_desktop.core.table import Table
 from pcnn_desktop.core.threads import bands
 from pcnn_desktop.core.view import View
+from pcnn_desktop.engine.run import Run
 from pcnn_desktop.files.geojson import outline_feature, write_geojson
 from pcnn_desktop.files.labels import write_labels
 from pcnn_desktop.files.rois import outline_roi, write_rois
@@ -21,7 +23,9 @@ from pcnn_desktop.files.tables import write_csv
 from pcnn_desktop.files.writing import write_image
 from pcnn_desktop.workflow.picture.compose import Composer
 from pcnn_desktop.workflow.picture.grid import Grid
+from pcnn_desktop.workflow.picture.ink import levels
 from pcnn_desktop.workflow.picture.scene import Look, Scene
+from pcnn_desktop.workflow.picture.tones import some_values, usual_range
 from pcnn_desktop.workflow.project import Project, Sheet
 from pcnn_desktop.workflow.result import Result
 
@@ -117,11 +121,14 @@ def edges(exporter: "Exporter", path: Path) -> None:
 
 
 def smoothed(exporter: "Exporter", path: Path) -> None:
-    """The smoothed grey image, in the stored units."""
+    """In a TIFF, the stored units. In a PNG, the canvas's contrast, since 12 of 16 bits would look black."""
     result, planes = exporter.result, []
     for index, run in enumerate(result.runs):
-        ignored = run.labels == 0
-        planes.append(np.where(ignored, 0, uses.smoothed(run, result.image.plane(index, ignored))))
+        plane = result.image.plane(index, ignored := _ignored(run))
+        greys = uses.smoothed(run, plane)
+        if path.suffix.lower() == ".png" and greys.dtype != np.uint8:
+            greys = levels(greys, *usual_range(some_values(Plane(greys[..., None], plane.valid))))
+        planes.append(np.where(ignored, 0, greys))
     _write(exporter, path, planes)
 
 
@@ -138,6 +145,13 @@ def time_signature(exporter: "Exporter", path: Path) -> None:
 def _write(exporter: "Exporter", path: Path, planes: Sequence[Array]) -> None:
     pixels = np.stack([np.atleast_3d(plane) for plane in planes])
     write_image(path, pixels, exporter.result.image.pixel_size)
+
+
+def _ignored(run: Run) -> Mask:
+    """In a free run, a neuron that never fired has label 0 too."""
+    if run.free_running:
+        return np.isnan(run.field("feeding", 0, View.whole(run.labels.shape)))
+    return run.labels == 0
 
 
 def _scene(result: Result, plane: int) -> Scene:

@@ -15,6 +15,7 @@ from pcnn_desktop.core.errors import InputError
 from pcnn_desktop.core.image import Image, as_image
 from pcnn_desktop.core.limits import MAX_IMAGE_BYTES
 from pcnn_desktop.files.archive import Packer, Unpacker
+from pcnn_desktop.files.opening import is_file
 from pcnn_desktop.files.records import typed
 
 LARGEST_EMBEDDED = 256 * 2**20
@@ -57,7 +58,7 @@ def embedded(unpacker: Unpacker, record: Any) -> Image:
 
 def link(image: Image, folder: Path) -> dict[str, Any] | None:
     """A link from a project in a folder to a very large image. None if it should be embedded instead."""
-    if image.pixels.nbytes <= LARGEST_EMBEDDED or image.path is None or not image.path.is_file():
+    if image.pixels.nbytes <= LARGEST_EMBEDDED or image.path is None or not is_file(image.path):
         return None
     known, state = _known(image), _state(image.path)
     if state not in known:
@@ -78,7 +79,7 @@ def linked(record: Any, project: Path, key: str, name: str, chosen: Path | None)
     fingerprint = {each: record[each] for each in ("swap_axes", "pixels_sha256", "file_sha256")}
     places = [chosen] if chosen else [project.parent / relative, Path(last), project.parent / relative.name]
     problem = f"It is no longer at {last}."
-    for place in dict.fromkeys(Path(os.path.normpath(each)) for each in places if each.is_file()):
+    for place in dict.fromkeys(Path(os.path.normpath(each)) for each in places if is_file(each)):
         try:
             image = read_image(place, swap_axes=typed(record["swap_axes"], bool))
         except InputError as error:

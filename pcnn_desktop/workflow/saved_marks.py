@@ -74,8 +74,9 @@ def unpack_shared_ignore(unpacker: Unpacker, record: Any) -> SharedIgnore | None
 
 def unpack_settings(record: Any) -> Settings:
     """Plain values by name."""
-    if any(isinstance(value, list | dict) for value in typed(record, dict).values()):
-        raise TypeError("a setting is not a plain value")
+    for value in typed(record, dict).values():
+        if not isinstance(value, bool | str | None):
+            number_in(value, -1e300, 1e300)
     return record
 
 

@@ -105,3 +105,9 @@ def test_class_numbers_in_a_jpeg_are_refused(tmp_path):
     PIL.Image.fromarray(STROKES).save(tmp_path / "a.jpg")
     with pytest.raises(InputError, match="does not keep class numbers"):
         read_labels(tmp_path / "a.jpg")
+
+
+def test_three_planes_of_labels_saved_as_rgb_are_planes(tmp_path):
+    stack = np.stack([STROKES, 0 * STROKES, LABELS])
+    tifffile.imwrite(tmp_path / "a.tif", stack, photometric="rgb", planarconfig="separate")
+    assert np.array_equal(read_labels(tmp_path / "a.tif").labels, stack)

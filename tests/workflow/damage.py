@@ -89,6 +89,7 @@ def altered(data):
 
 
 def use_project(project):
+    json.dumps(project.settings, allow_nan=False)
     for sheet in project.sheets:
         assert sheet.samples(0).shape == sheet.image.shape
 

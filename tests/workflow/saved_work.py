@@ -25,7 +25,7 @@ def sample_project(method="augmented"):
     truth = np.full((2, *SHAPE), 2, np.uint8)
     truth[:, 6:16, 14:26] = 7
     noise = np.arange(truth.size).reshape(truth.shape) ** 2 * 7919 % 101
-    pixels = (100 * truth + noise).astype(np.float32)[..., None]
+    pixels = (100.0 * truth + noise).astype(np.float32)[..., None]
     pixels[0, 0, 0] = np.nan
     stack = replace(
         as_image(pixels, "клетки.1.tif"),

@@ -105,3 +105,15 @@ def test_no_input_is_overwritten(result, tmp_path):
         with pytest.raises(InputError, match="is an input"):
             exporter.write(find_kind("labels"), path)
         assert path.read_text() == "input"
+
+
+@pytest.mark.parametrize("method", ["augmented", "icm"])
+def test_a_smoothed_tiff_keeps_the_units_and_a_png_fills_the_greys(tmp_path, method):
+    project = sample_project(method)
+    exporter = Exporter(Segmenter().plane(project, project.sheets[0], 1))
+    values, picture = (
+        read_image(*exporter.write(find_kind("smoothed"), tmp_path / name)).pixels
+        for name in ("a.tif", "a.png")
+    )
+    assert values.max() > 700 and np.sum(values == 0) == 3 * 32 + 3 * 4
+    assert picture.dtype == np.uint8 and picture.max() == 255
