@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from urllib.parse import unquote
 
 from roifile import ImagejRoi
 
@@ -55,9 +56,9 @@ def classes_of(rois: Sequence[ImagejRoi], file_name: str, into: PixelClass | Non
 
 
 def _noted(roi: ImagejRoi) -> tuple[PixelClass, ...]:
-    with suppress(ValueError, KeyError, TypeError):  # ImageJ rewrites properties when it saves them again.
+    with suppress(ValueError, KeyError, TypeError):  # Users can edit properties in ImageJ.
         if note := re.search(rf"^{NOTE_KEY}: (.*)$", roi.props, re.MULTILINE):
-            return Note.read(note[1]).classes
+            return Note.read(unquote(note[1])).classes
     return ()
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from typing import BinaryIO
+from urllib.parse import quote
 
 import numpy as np
 from roifile import ROI_TYPE, ImagejRoi
@@ -98,7 +99,10 @@ def _decode(data: bytes, file_name: str) -> ImagejRoi:
 
 @lru_cache(256)
 def _properties(its_class: PixelClass, pixel_size: PixelSize | None) -> str:
-    return f"{NOTE_KEY}: {Note((its_class,) if its_class.number < 256 else (), pixel_size).text()}\n"
+    """Backslashes are percent-encoded, as ImageJ would drop them when it saves the ROI again."""
+    note = Note((its_class,) if its_class.number < 256 else (), pixel_size).text()
+    encoded = quote(note, safe=' {}[]":,#')
+    return f"{NOTE_KEY}: {encoded}\n"
 
 
 def _java_path(ring: Array) -> Array:

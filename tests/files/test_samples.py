@@ -46,6 +46,13 @@ def test_samples_survive_a_round_trip(tmp_path, name, planes):
     assert back.classes == CLASSES
 
 
+def test_a_class_outlives_imagej_dropping_the_backslashes_of_a_property(tmp_path):
+    write_samples(tmp_path / "a.zip", Samples(np.full((1, 40, 60), 2, np.uint8), CLASSES))
+    (roi,) = ImagejRoi.fromfile(tmp_path / "a.zip")
+    roi.props = roi.props.replace("\\", "")
+    assert read_rois(tmp_path, [roi]).classes == CLASSES[:1]
+
+
 def box(left, name="", **fields):
     return ImagejRoi(roitype=ROI_TYPE.RECT, name=name, left=left, right=left + 2, top=0, bottom=2, **fields)
 
