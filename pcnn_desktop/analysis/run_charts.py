@@ -84,7 +84,8 @@ def wave_chart(run: Run, channel_names: Sequence[str] = ()) -> Chart:
         title, front, threshold = "Time signature", "Pulses", "The mean of the neurons' thresholds."
         about = "The number of pulses in each step, which is characteristic of the image."
     else:
-        title, front, threshold = "Threshold and front by wave", "Front", "What the activity U must exceed."
+        title = f"Threshold and front by {'step' if _by_step(run) else 'wave'}"
+        front, threshold = "Front", "What the activity U must exceed."
         about = "Each step sets a threshold, and within it the front spreads in waves."
     timeline, edges, names = run.timeline, _edges(run), _threshold_names(run, channel_names)
     curves = [Curve(front, edges, timeline.front, GREY, "filled", "Neurons that fire, on the right.", True)]
@@ -99,7 +100,7 @@ def wave_chart(run: Run, channel_names: Sequence[str] = ()) -> Chart:
 
 def energy_chart(run: Run, energy: Energy | None, bayes: Bayes | None = None) -> Chart:
     """E, E1 and E2 after each frame, or their Bayesian reading."""
-    title = "Bayesian reading" if bayes else "Energy by wave"
+    title = "Bayesian reading" if bayes else f"Energy by {'step' if _by_step(run) else 'wave'}"
     if energy is None:
         return Chart(title, "This model has no energy function.")
     if np.isnan(energy.data).all():
@@ -152,14 +153,14 @@ def run_table(
 
 
 def position(run: Run, frame: int) -> int:
-    """Where a frame lies along a chart: waves count from 0, and the steps of a free run from 1."""
-    return frame + run.free_running
+    """Where a frame lies along a chart: waves count from 0, but steps of one wave each from 1."""
+    return frame + _by_step(run)
 
 
-def moment(run: Run, frame: int) -> str:
-    """A frame in words, such as "step 2 of 3, wave 14"."""
-    step = f"step {run.timeline.step[frame]} of {run.timeline.steps}"
-    return step if len(run.timeline) == run.timeline.steps else f"{step}, wave {run.timeline.wave[frame]}"
+def moment(run: Run, frame: int, *, brief: bool = False) -> str:
+    """A frame in words, such as "step 2 of 3, wave 14". A brief one leaves out the number of steps."""
+    step = f"step {run.timeline.step[frame]}" + f" of {run.timeline.steps}" * (not brief)
+    return step if _by_step(run) else f"{step}, wave {run.timeline.wave[frame]}"
 
 
 def _energy_series(energy: Energy, bayes: Bayes | None) -> tuple[tuple[str, Array, str], ...]:
@@ -190,8 +191,12 @@ def _gaussian(mean: float, deviation: float, edges: Array) -> tuple[Array, Array
     return x, np.exp(-0.5 * ((x - mean) / deviation) ** 2) / (deviation * math.sqrt(2 * math.pi))
 
 
+def _by_step(run: Run) -> bool:
+    return len(run.timeline) == run.timeline.steps
+
+
 def _unit(run: Run) -> str:
-    return "Step" if run.free_running else "Wave, counted through the run"
+    return "Step" if _by_step(run) else "Wave, counted through the run"
 
 
 def _edges(run: Run) -> Array:
@@ -200,6 +205,6 @@ def _edges(run: Run) -> Array:
 
 def _dividers(run: Run) -> tuple[float, ...]:
     """Between the steps, unless they are too many to tell apart or have only one wave each."""
-    if run.timeline.steps > _MOST_DIVIDERS or run.timeline.steps == len(run.timeline):
+    if run.timeline.steps > _MOST_DIVIDERS or _by_step(run):
         return ()
     return tuple((np.flatnonzero(np.diff(run.timeline.step)) + 0.5).tolist())

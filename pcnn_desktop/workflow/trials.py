@@ -115,8 +115,9 @@ def sweep(method: Method, parameter: Parameter, low: float, high: float, count: 
     """A candidate for each of up to `count` even values of a number, or for each choice of another kind."""
     values: Sequence[object] = (False, True) if parameter.kind is bool else parameter.choices
     if parameter.kind in (int, float):
+        digits = 0 if parameter.kind is int else 1 - math.floor(math.log10(abs(high - low) / count or 1e-6))
         spaced = np.sort(np.linspace(low, high, count))
-        rounded = np.rint(spaced) if parameter.kind is int else [float(f"{each:.4g}") for each in spaced]
+        rounded = np.round(spaced, max(digits, 0))
         values = list(dict.fromkeys(np.clip(rounded, parameter.low, parameter.high).tolist()))
     name = parameter.symbol or parameter.title
     return [

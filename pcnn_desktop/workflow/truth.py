@@ -1,20 +1,21 @@
 """A sheet's truth image: bringing it in, and scoring results against it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 
 from pcnn_desktop.analysis.matching import as_samples, as_truth
 from pcnn_desktop.analysis.scores import Confusion, confusion
-from pcnn_desktop.core.arrays import Bytes
+from pcnn_desktop.core.arrays import Array, Bytes
 from pcnn_desktop.core.classes import PixelClass, default_class
 from pcnn_desktop.core.errors import InputError
 from pcnn_desktop.core.table import Cell, Table
+from pcnn_desktop.workflow.picture.errors import HIGH_TAIL, LOW_TAIL, common_numbers, error_kinds
 from pcnn_desktop.workflow.project import Project, Sheet
 from pcnn_desktop.workflow.result import Result
 
-SCORES = {
+SCORES: dict[str, Callable[[Confusion], float]] = {
     "Mean IoU": Confusion.mean_iou,
     "Accuracy": lambda scored: scored.accuracy,
     "Mean class accuracy": Confusion.mean_class_accuracy,
@@ -55,6 +56,22 @@ def score(result: Result, truth: Bytes) -> Confusion:
     return confusion(labels, truth, None if valid is None else valid[0])
 
 
+def score_table(scores: Mapping[str, Confusion], brightness: Array) -> Table:
+    """A column for each named run: its scores, and the share of pixels wrong in each tail.
+
+    `brightness` is the mean grey of each of 256 classes, which says which tail an error lies in.
+    """
+    numbers = np.arange(256, dtype=np.uint8)
+    kinds = error_kinds(numbers[None, :], numbers[:, None], brightness)
+    rows = {name: [measure(each) for each in scores.values()] for name, measure in SCORES.items()}
+    for name, kind in (("High-tail errors", HIGH_TAIL), ("Low-tail errors", LOW_TAIL)):
+        rows[name] = [
+            each.counts[kinds == kind].sum() / max(each.counts.sum(), 1) for each in scores.values()
+        ]
+    cells = [[name, *(round(float(value), 4) for value in values)] for name, values in rows.items()]
+    return Table(("Score", *scores), cells)
+
+
 def confusion_table(scored: Confusion, classes: Sequence[PixelClass]) -> Table:
     """A row for each true class: its IoU, then the percentage of it that was given each label."""
     names = {0: "None"} | {each.number: each.name for each in classes}
@@ -72,8 +89,6 @@ def confusion_table(scored: Confusion, classes: Sequence[PixelClass]) -> Table:
 
 def share_that_differs(first: Result, second: Result) -> float:
     """The share of a plane that two results label differently, once labels of their own are matched."""
-    from pcnn_desktop.workflow.picture.errors import common_numbers
-
     ours, theirs = first.planes[0], second.planes[0]
     if not (first.recipe.classes and second.recipe.classes):
         lookups = common_numbers(ours, theirs)

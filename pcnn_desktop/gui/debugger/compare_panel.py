@@ -1,54 +1,60 @@
 """The contents of the Compare dock."""
 
-import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QWidget
 
 from pcnn_desktop.analysis.scores import Confusion
 from pcnn_desktop.core.progress import Progress
-from pcnn_desktop.core.table import Cell, Table
+from pcnn_desktop.core.table import Table
 from pcnn_desktop.gui.debugger.inquiry import Inquiry
-from pcnn_desktop.gui.debugger.parts import Scrolled, SnugTable, control, group
+from pcnn_desktop.gui.debugger.parts import SnugTable, control, fill, group
 from pcnn_desktop.gui.debugger.pinning import PinnedRun, describe_run
 from pcnn_desktop.gui.debugger.truth import renumber_truth
 from pcnn_desktop.gui.runner import Outcome
 from pcnn_desktop.gui.shell import Shell
 from pcnn_desktop.gui.widgets import STRETCH, Notice, TableView, button, column, row, text_label
+from pcnn_desktop.workflow.picture.errors import class_brightness
 from pcnn_desktop.workflow.project import Sheet
-from pcnn_desktop.workflow.truth import SCORES, confusion_table, misnumbered, score, share_that_differs
+from pcnn_desktop.workflow.truth import confusion_table, misnumbered, score, score_table, share_that_differs
 
 SCORES_TIP = (
     "Mean IoU: the overlap of each class with its truth, over their union, averaged over the classes.\n"
     "Accuracy: the share of pixels that are right.\n"
     "Mean class accuracy: the share of each class that is right, averaged over the classes.\n"
+    "High-tail and low-tail errors: the share of pixels taken for a brighter and for a darker class.\n"
     "Sampled pixels count. Ignored pixels, and those whose truth is 0, do not."
 )
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """The scores of the present and the pinned run, and the share of the pixels in which they differ."""
+    """The share of pixels in which the present and the pinned run differ, and how they score."""
 
-    scores: dict[str, Confusion]
     differing: float | None
-    matched: bool
-    misnumbered: bool
+    scored: Confusion | None = None
+    scores: Table = field(default_factory=Table)
+    matched: bool = False
+    misnumbered: bool = False
 
 
 def compare(question: tuple[Sheet, Outcome, Outcome | None], progress: Progress) -> Comparison:
     """Score an outcome, and a pinned one if there is one, against a sheet's truth and each other."""
     sheet, now, pinned = question
-    runs = {"Now": now} | ({"Pinned": pinned} if pinned else {})
     differing = share_that_differs(now.result, pinned.result) if pinned else None
     if sheet.truth is None:
-        return Comparison({}, differing, False, False)
-    scores = {name: score(each.result, sheet.truth[now.request.plane]) for name, each in runs.items()}
-    sampled = bool(now.result.recipe.classes)
-    return Comparison(scores, differing, not sampled, sampled and bool(misnumbered(sheet.truth, sheet)))
+        return Comparison(differing)
+    plane, sampled = now.request.plane, bool(now.result.recipe.classes)
+    runs = {"Now": now} | ({"Pinned": pinned} if pinned else {})
+    scores = {name: score(each.result, sheet.truth[plane]) for name, each in runs.items()}
+    table = score_table(scores, class_brightness(sheet.image, plane, sheet.truth[plane]))
+    return Comparison(
+        differing, scores["Now"], table, not sampled, sampled and bool(misnumbered(sheet.truth, sheet))
+    )
 
 
-class ComparePanel(Scrolled):
+class ComparePanel(QWidget):
     """Scores are worked out only while the dock is seen."""
 
     def __init__(self, shell: Shell, pinned: PinnedRun) -> None:
@@ -60,17 +66,24 @@ class ComparePanel(Scrolled):
         self.matrix = TableView(
             "Confusion matrix", "Each row is a true class: its IoU, then the percentage that got each label"
         )
+        self.matrix.horizontalHeader().setStretchLastSection(False)
         warning = Notice()
         warning.say("The truth numbers its classes differently from your samples.")
-        renumber = button(
+        self.renumber = button(
             "Renumber the truth", "Number it as the samples are", lambda: renumber_truth(shell.session)
         )
-        self.mismatch = group(column(warning, renumber))
+        self.mismatch = group(column(warning, self.renumber))
         self.scored = group(
-            column(self.mismatch, self.scores, text_label("Labelled as, %", muted=True), self.matrix)
+            column(
+                self.mismatch,
+                self.scores,
+                text_label("Confusion matrix, % of each true class", muted=True),
+                self.matrix,
+            )
         )
         self.difference = text_label(muted=True)
-        self.fill(
+        fill(
+            self,
             column(
                 text_label("Against the truth", bold=True),
                 row(
@@ -92,7 +105,7 @@ class ComparePanel(Scrolled):
                 STRETCH,
                 margin=8,
                 spacing=8,
-            )
+            ),
         )
         for signal in (shell.session.result_changed, shell.session.project_changed, pinned.changed):
             signal.connect(self._ask)
@@ -110,40 +123,32 @@ class ComparePanel(Scrolled):
         self._show()
 
     def _show(self) -> None:
-        session, found, pinned = self._session, self.comparison.answer, self._pinned.outcome
-        scored = found.scores.get("Now") if found else None
-        self.scored.setVisible(bool(scored and scored.classes))
+        session, pinned = self._session, self._pinned.outcome
+        found = self.comparison.answer or Comparison(None)
+        self.scored.setVisible(bool(found.scored and found.scored.classes))
         self.scored.setEnabled(session.runner.current is not None)
-        self.remark.setText(self._remark(found, scored))
+        self.remark.setText(self._remark(found))
         self.remark.setVisible(bool(self.remark.text()))
         self.difference.setVisible(pinned is not None)
         if pinned:
-            known = found and found.differing is not None
-            differing = f" {found.differing:.2%} of the pixels differ." if found and known else ""
+            differing = "" if found.differing is None else f"\n{found.differing:.2%} of the pixels differ."
             self.difference.setText(f"Pinned: {describe_run(pinned)}.{differing}")
-        if found and scored:
+        if found.scored:
             self.mismatch.setVisible(found.misnumbered)
-            rows = [
-                [name, *(_cell(measure(each)) for each in found.scores.values())]
-                for name, measure in SCORES.items()
-            ]
-            self.scores.show_table(Table(("Score", *found.scores), rows))
-            self.matrix.show_table(confusion_table(scored, session.project.classes))
+            self.scores.show_table(found.scores)
+            self.matrix.show_table(confusion_table(found.scored, session.project.classes))
             self.matrix.fit_rows(8)
 
-    def _remark(self, found: Comparison | None, scored: Confusion | None) -> str:
+    def _remark(self, found: Comparison) -> str:
         sheet = self._session.sheet
         if sheet is None or sheet.truth is None:
             return "Load an image of the right answer to see the errors and the scores."
-        if found is None or scored is None:
+        if found.scored is None:
             return "The scores appear after a run."
-        if not scored.classes:
+        if not found.scored.classes:
             return "The truth labels no pixel of this plane."
-        return (
-            "This method takes no samples, so each of its labels counts as the class that it fits best."
-            * found.matched
-        )
-
-
-def _cell(value: float) -> Cell:
-    return None if math.isnan(value) else f"{value:.4f}"
+        if found.matched:
+            return (
+                "This method takes no samples, so each of its labels counts as the class that it fits best."
+            )
+        return ""

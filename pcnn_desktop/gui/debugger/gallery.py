@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from PySide6.QtCore import QPoint, QRect, QSize, Qt, Signal
-from PySide6.QtGui import QHideEvent, QIcon, QImage, QPainter, QPixmap
+from PySide6.QtGui import QIcon, QImage, QPainter, QPixmap
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QProgressBar, QWidget
 
 from pcnn_desktop.core.progress import Progress
@@ -36,10 +36,11 @@ class Gallery(QWidget):
         self.list.itemActivated.connect(self._chosen)
         self.status = text_label(muted=True)
         self.bar = describe(QProgressBar(textVisible=False, maximumWidth=160), "Progress", "How much is done")
-        self.stop = button("Stop", "Try no more", self._lane.cancel)
+        self.stop = button("Stop", "Try no more", self.cancel)
         self._lane.progressed.connect(self._progressed)
         self._lane.busy_changed.connect(self._show_state)
-        below = row(self.status, self.bar, self.stop)
+        close = button("Close", "Go back to the image", lambda: self.window().close())
+        below = row(self.status, self.bar, self.stop, close)
         below.setStretch(0, 1)
         self.setLayout(column(self.list, below))
         self._show_state()
@@ -69,9 +70,9 @@ class Gallery(QWidget):
             if not self._session.live:
                 self._session.run()
 
-    def hideEvent(self, event: QHideEvent) -> None:
-        if not event.spontaneous():
-            self._lane.cancel()
+    def cancel(self) -> None:
+        """Try no more."""
+        self._lane.cancel()
 
     def _chosen(self, item: QListWidgetItem) -> None:
         self.adopt(self.trials[self.list.row(item)])

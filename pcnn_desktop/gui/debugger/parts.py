@@ -6,32 +6,21 @@ from PySide6.QtWidgets import (
     QAbstractButton,
     QBoxLayout,
     QCheckBox,
-    QFrame,
     QHeaderView,
     QPushButton,
-    QScrollArea,
     QWidget,
 )
 
 from pcnn_desktop.core.table import Table
-from pcnn_desktop.gui.widgets import TableView
+from pcnn_desktop.gui.widgets import TableView, column, scrolling
 
-MOST_ROWS = 4
+MOST_ROWS = 5
 
 
-class Scrolled(QScrollArea):
-    """The contents of a dock, which scroll when the window is low."""
-
-    def __init__(self) -> None:
-        super().__init__(
-            widgetResizable=True, frameShape=QFrame.Shape.NoFrame, focusPolicy=Qt.FocusPolicy.NoFocus
-        )
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setMinimumWidth(250)
-
-    def fill(self, layout: QBoxLayout) -> None:
-        """Give it its contents."""
-        self.setWidget(group(layout))
+def fill(panel: QWidget, layout: QBoxLayout) -> None:
+    """Give a dock's panel its contents, which scroll when the window is low."""
+    panel.setMinimumWidth(250)
+    panel.setLayout(column(scrolling(layout)))
 
 
 class SnugTable(TableView):
@@ -40,6 +29,7 @@ class SnugTable(TableView):
     def __init__(self, name: str, tip: str, *, fitted: tuple[str, ...]) -> None:
         super().__init__(name, tip)
         self._fitted = fitted
+        self.horizontalHeader().setStretchLastSection(False)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
 
     def show_table(self, table: Table) -> None:

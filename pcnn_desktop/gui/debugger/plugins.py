@@ -39,12 +39,12 @@ class PluginLoader(QObject):
         )  # fmt: skip
 
     def load(self, path: Path) -> None:
-        """Run a file. If it is new, its first method becomes the project's."""
+        """Run a file. If it is new, or has lost the method in use, its first method becomes the project's."""
         self._latest = path = path.resolve()
-        new = all(each.path != path for each in plugins.loaded())
+        before = next((each.methods for each in plugins.loaded() if each.path == path), ())
         self._session.tasks.submit(
             lambda progress: plugins.load(path),
-            lambda plugin: self._loaded(plugin, new),
+            lambda plugin: self._loaded(plugin, before),
             title=f"Loading {path.name}",
         )
         self._shell.commands.refresh()
@@ -72,11 +72,15 @@ class PluginLoader(QObject):
 
         self._session.tasks.submit(copy, lambda _: self.load(path), title=f"Writing {path.name}")
 
-    def _loaded(self, plugin: plugins.Plugin, new: bool) -> None:
+    def _loaded(self, plugin: plugins.Plugin, before: tuple[str, ...]) -> None:
         session = self._session
         session.methods_changed.emit()
         project = _without_stale_settings(session.project, plugin)
-        if new and session.sheet and project.method not in plugin.methods:
+        if (
+            (not before or project.method in before)
+            and session.sheet
+            and project.method not in plugin.methods
+        ):
             project = replace(project, method=plugin.methods[0])
         if project is not session.project:
             session.edit("Load plug-in", project)

@@ -1,19 +1,17 @@
 """The contents of the Probe dock."""
 
-import math
-
-import numpy as np
 from PySide6.QtCore import QModelIndex, QSignalBlocker, Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QSpinBox, QWidget
 
+from pcnn_desktop.analysis.readings import SYMBOLS, Reading
 from pcnn_desktop.analysis.run_charts import moment, position, probe_chart
 from pcnn_desktop.core.table import Cell, Table
-from pcnn_desktop.engine.run import Trace
+from pcnn_desktop.engine.run import Run, Trace
 from pcnn_desktop.gui.debugger.fields import FieldChooser, layer_name
 from pcnn_desktop.gui.debugger.neighbourhood import Neighbourhood
-from pcnn_desktop.gui.debugger.parts import Scrolled, SnugTable, control, group
-from pcnn_desktop.gui.debugger.probing import Prober, Reading
+from pcnn_desktop.gui.debugger.parts import SnugTable, control, fill, group
+from pcnn_desktop.gui.debugger.probing import Pin, Prober
 from pcnn_desktop.gui.dynamics.chart_card import ChartCard, caveat_of
 from pcnn_desktop.gui.shell import Shell
 from pcnn_desktop.gui.widgets import STRETCH, IconButton, button, column, describe, row, text_label
@@ -21,13 +19,13 @@ from pcnn_desktop.gui.widgets import STRETCH, IconButton, button, column, descri
 HINT = "Take the probe and click a pixel to see why it fired. Shift-click to keep several."
 
 
-class ProbePanel(Scrolled):
+class ProbePanel(QWidget):
     """The neuron in focus: its sentence, its history, its numbers at the cursor, and its neighbours."""
 
     def __init__(self, shell: Shell, prober: Prober) -> None:
         super().__init__()
         self._session, self._prober, commands = shell.session, prober, shell.commands
-        self._plotted: object = None
+        self._plotted: tuple[Run, Pin, int] | None = None
         self.fields = FieldChooser(shell.session)
         self.hint = text_label(HINT, muted=True)
         self.pins = SnugTable(
@@ -44,8 +42,11 @@ class ProbePanel(Scrolled):
         )
         self.tools = group(column(jumps, self.raster))
         self.place = group(row(commands.button("tool-probe"), *self._place_controls(), spacing=3))
-        self.fill(
-            column(self.fields, self.place, self.hint, self.pins, self.details, self.tools, STRETCH, margin=8)
+        fill(
+            self,
+            column(
+                self.fields, self.place, self.hint, self.pins, self.details, self.tools, STRETCH, margin=8
+            ),
         )
         session = self._session
         for signal in (
@@ -72,6 +73,7 @@ class ProbePanel(Scrolled):
     def _details(self) -> QWidget:
         self.sentence = describe(text_label(), "Why it fired", "F × (1 + β × L) = U, compared with T")
         self.sentence.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.sentence.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.history = ChartCard("The neuron through the run")
         self.history.setFixedHeight(170)
         self.history.view.pointed.connect(self._scrub)
@@ -94,6 +96,8 @@ class ProbePanel(Scrolled):
 
     def _refresh(self) -> None:
         session, focus = self._session, self._prober.focus
+        if focus is None or not self.isVisible():
+            self._plotted = None  # It would keep a run in memory.
         if not self.isVisible():
             return
         outcome, presenting = session.outcome, session.display.presenting
@@ -110,7 +114,8 @@ class ProbePanel(Scrolled):
         self.history.set_caveat(caveat_of(session))
         self.sentence.setEnabled(not caveat_of(session))
         if focus and outcome and focus.run is outcome.run:
-            self._show_reading(focus)
+            self._show_sentence(focus)
+            self._show_numbers(focus)
             self._show_chain(focus)
 
     def _show_place(self) -> None:
@@ -126,58 +131,40 @@ class ProbePanel(Scrolled):
         """In the order of their places, so that a row stays put when it comes into focus."""
         self.pins.setVisible(len(readings) > 1)
         if len(readings) > 1:
-            ordered = sorted(readings, key=lambda each: (each.probe.row, each.probe.column))
-            self.pins.show_table(
-                Table(("x", "y", "Fires at", "U", "T"), [self._summary(each) for each in ordered])
-            )
+            ordered = sorted(readings, key=lambda each: each.pixel)
+            self.pins.show_table(Table(("x", "y", "Fires at", "U", "T"), list(map(self._summary, ordered))))
             self.pins.selectRow(ordered.index(readings[-1]))
 
     def _summary(self, reading: Reading) -> list[Cell]:
-        probe, timeline = reading.probe, reading.run.timeline
-        fires = (
-            f"step {timeline.step[probe.pulses[0]]}, wave {timeline.wave[probe.pulses[0]]}"
-            if probe.pulses
-            else "never"
-        )
-        trace = self._trace(reading)
-        return [probe.column, probe.row, fires, *(_values(reading, trace)[3:] if trace else (None, None))]
+        probe, trace = reading.probe, reading.trace(self._session.display.layer)
+        fires = moment(reading.run, probe.pulses[0], brief=True) if probe.pulses else "never"
+        return [probe.column, probe.row, fires, *(_cells(reading, trace)[3:] if trace else (None, None))]
 
-    def _trace(self, reading: Reading) -> Trace | None:
-        """The layer chosen, or else the class that the neuron fires in, or the channel that holds it back."""
-        probe, run = reading.probe, reading.run
-        by_layer = {trace.layer: trace for trace in probe.traces}
-        if self._session.display.layer in by_layer:
-            return by_layer[self._session.display.layer]
-        if run.layers_are_classes:
-            return by_layer.get(int(run.labels[probe.row, probe.column]))
+    def _show_sentence(self, reading: Reading) -> None:
+        """It only grows while one neuron plays, so that what is below it holds still."""
+        self.sentence.setText(reading.probe.sentence.replace(": ", ":\n", 1).replace("; ", ";\n"))
+        same = self._plotted is not None and self._plotted[:2] == (reading.run, reading.pixel)
+        self.sentence.setMinimumHeight(self.sentence.heightForWidth(self.sentence.width()) if same else 0)
 
-        def margin(trace: Trace) -> float:
-            *_, activity, threshold = _values(reading, trace)
-            return math.inf if activity is None or threshold is None else activity - threshold
-
-        return min(probe.traces, key=margin, default=None)
-
-    def _show_reading(self, reading: Reading) -> None:
-        run, probe, trace = reading.run, reading.probe, self._trace(reading)
-        self.sentence.setText(probe.sentence.replace(": ", ":\n", 1).replace("; ", ";\n"))
+    def _show_numbers(self, reading: Reading) -> None:
+        run, probe, trace = reading.run, reading.probe, reading.trace(self._session.display.layer)
         for part in (self.history, self.when, self.values, self.neighbours):
             part.setVisible(trace is not None)
         if trace is None:
             return
-        if (subject := (run, probe.row, probe.column, trace.layer)) != self._plotted:
+        several = len(probe.traces) > 1
+        names = {each.layer: layer_name(self._session, each.layer) for each in probe.traces}
+        if (subject := (run, reading.pixel, trace.layer)) != self._plotted:
             self._plotted = subject
-            title = layer_name(self._session, trace.layer) if len(probe.traces) > 1 else "Neuron"
-            self.history.show_chart(probe_chart(run, probe, trace, title))
+            self.history.show_chart(
+                probe_chart(run, probe, trace, names[trace.layer] if several else "Neuron")
+            )
         self.history.view.show_cursor(position(run, reading.frame))
         self.when.setText(f"In {moment(run, reading.frame)}")
-        several = len(probe.traces) > 1
-        rows = [
-            [layer_name(self._session, each.layer)] * several + _values(reading, each)
-            for each in probe.traces
-        ]
-        self.values.show_table(Table(("Layer",) * several + ("S", "F", "L", "U", "T"), rows))
+        rows = [[*[names[each.layer]] * several, *_cells(reading, each)] for each in probe.traces]
+        self.values.show_table(Table(("Layer",) * several + SYMBOLS, rows))
         if several:
-            self.values.selectRow([each.layer for each in probe.traces].index(trace.layer))
+            self.values.selectRow(list(names).index(trace.layer))
         self.neighbours.show_probe(probe)
 
     def _show_chain(self, reading: Reading) -> None:
@@ -190,11 +177,12 @@ class ProbePanel(Scrolled):
             self.chain.setText(f"Captured through {links} link{'s' * (links > 1)} from {seed}.")
         else:
             self.chain.setText(
-                "It fired with no help from a neighbour." if links == 0 else "It has not fired."
+                "Its pulse needed no help from a neighbour." if links == 0 else "It has not fired."
             )
 
     def _focus_on(self, index: QModelIndex) -> None:
-        self._prober.pin(sorted(self._session.display.pins)[index.row()], keep=True)
+        column, row = self.pins.cells.table.rows[index.row()][:2]
+        self._prober.pin((int(row or 0), int(column or 0)), keep=True)
 
     def _choose_layer(self, index: QModelIndex) -> None:
         if (focus := self._prober.focus) and len(focus.probe.traces) > 1:
@@ -215,8 +203,5 @@ class ProbePanel(Scrolled):
             self._prober.canvas.centre_on(row + 0.5, column + 0.5)
 
 
-def _values(reading: Reading, trace: Trace) -> list[float | None]:
-    """S, F, L, U and T at a reading's frame, with None for one that does not apply."""
-    at = max(np.searchsorted(reading.probe.frames, reading.frame, "right") - 1, 0)
-    values = trace.stimulus, trace.feeding[at], trace.linking[at], trace.activity[at], trace.threshold[at]
-    return [None if math.isnan(value) else round(float(value), 3) for value in values]
+def _cells(reading: Reading, trace: Trace) -> list[float | None]:
+    return [value and round(value, 3) for value in reading.values(trace)]

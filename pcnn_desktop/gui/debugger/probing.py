@@ -1,14 +1,13 @@
 """Keeps the probes of the pinned neurons up to date, and draws them on the canvas."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from PySide6.QtCore import QObject, QPointF, QRectF
 from PySide6.QtGui import QPainter, QPainterPath
 
+from pcnn_desktop.analysis.readings import Reading
 from pcnn_desktop.core.arrays import Array
 from pcnn_desktop.core.progress import Progress
-from pcnn_desktop.engine.run import Probe, Run
+from pcnn_desktop.engine.run import Run
 from pcnn_desktop.gui.actions import Command
 from pcnn_desktop.gui.canvas import Canvas, Viewer
 from pcnn_desktop.gui.canvas.sketching import trace
@@ -23,20 +22,10 @@ CHAIN_COLOUR = "#ff4fd2"
 Pin = tuple[int, int]
 
 
-@dataclass(frozen=True, eq=False)
-class Reading:
-    """A neuron's probe, and the frame at which it was taken."""
-
-    run: Run
-    frame: int
-    probe: Probe
-
-
 def read(question: tuple[Run, tuple[Pin, ...], int | None], progress: Progress) -> list[Reading]:
-    """Probe some neurons at the cursor. In the finished result, each is seen as it first fired."""
+    """Probe some neurons at the cursor."""
     run, pins, cursor = question
-    frames = [(int(run.arrival[pin]) or len(run.timeline)) - 1 if cursor is None else cursor for pin in pins]
-    return [Reading(run, frame, run.probe(*pin, frame)) for pin, frame in zip(pins, frames, strict=True)]
+    return [Reading.of(run, pin, cursor) for pin in pins]
 
 
 def follow(question: tuple[Run, Pin, int], progress: Progress) -> Array:
@@ -95,10 +84,8 @@ class Prober(QObject):
 
     def _ask_for_chain(self) -> None:
         focus = self.focus
-        pulses = [frame for frame in focus.probe.pulses if frame <= focus.frame] if focus else []
-        self.chain.ask(
-            (focus.run, (focus.probe.row, focus.probe.column), pulses[-1]) if focus and pulses else None
-        )
+        pulse = focus.latest_pulse if focus else None
+        self.chain.ask((focus.run, focus.pixel, pulse) if focus and pulse is not None else None)
 
     def _draw(self, painter: QPainter, viewer: Viewer) -> None:
         pins, chain = self._session.display.pins, self.chain.answer

@@ -24,7 +24,9 @@ class TrialDialog(QDialog):
         self.session = shell.session
         self.gallery = Gallery(shell.session)
         self.resize(size.boundedTo(self.screen().availableSize() * 0.9))
-        shell.session.place_changed.connect(self.close)
+        self.finished.connect(self.gallery.cancel)
+        for signal in (shell.session.place_changed, shell.closing):
+            signal.connect(self.close)
 
     def present(self) -> None:
         """Show the dialog, and start its trials afresh."""

@@ -1,4 +1,4 @@
-"""The commands that open the debugger's dialogs, which are loaded only then."""
+"""The commands that open the debugger's larger views, which are loaded only then."""
 
 from pcnn_desktop.gui.actions import Command
 from pcnn_desktop.gui.canvas import Canvas
@@ -7,7 +7,7 @@ from pcnn_desktop.workflow.marks import Point
 
 
 def install(shell: Shell, canvas: Canvas) -> None:
-    """Add the commands. Each dialog is made once, and leaves the window usable."""
+    """Add the commands. Each view is made once, and leaves the window usable."""
     session = shell.session
 
     def try_all() -> None:
@@ -21,9 +21,9 @@ def install(shell: Shell, canvas: Canvas) -> None:
         (shell.findChild(SweepDialog) or SweepDialog(shell)).present()
 
     def show_raster(start: Point, end: Point) -> None:
-        from pcnn_desktop.gui.debugger.raster import RasterDialog
+        from pcnn_desktop.gui.debugger.raster import RasterPane
 
-        (shell.findChild(RasterDialog) or RasterDialog(shell, canvas)).present(start, end)
+        (shell.findChild(RasterPane) or RasterPane(shell, canvas)).present(start, end)
 
     shell.commands.add(
         Command(

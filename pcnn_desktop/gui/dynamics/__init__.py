@@ -4,6 +4,7 @@ from PySide6.QtWidgets import QWidget
 
 from pcnn_desktop.gui.actions import Command
 from pcnn_desktop.gui.canvas import Canvas
+from pcnn_desktop.gui.dynamics.arrows import ArrowKeeper
 from pcnn_desktop.gui.dynamics.player import Player
 from pcnn_desktop.gui.dynamics.plots import Plots
 from pcnn_desktop.gui.shell import BOTTOM, Shell
@@ -12,6 +13,7 @@ from pcnn_desktop.gui.shell import BOTTOM, Shell
 def install(shell: Shell, canvas: Canvas) -> None:
     """Add the dock and its commands to a window."""
     player, plots = Player(shell.session), Plots(shell.session)
+    ArrowKeeper(shell)
     player.changed.connect(shell.commands.refresh)
     plots.changed.connect(shell.commands.refresh)
     shell.commands.add(*_transport_commands(player), *_plot_commands(shell, plots))

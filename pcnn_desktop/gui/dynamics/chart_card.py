@@ -2,8 +2,7 @@
 
 import html
 
-from PySide6.QtCore import QEvent, Qt, QTimer
-from PySide6.QtGui import QResizeEvent
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
 
 from pcnn_desktop.analysis.charts import Chart
@@ -25,15 +24,17 @@ def caveat_of(session: Session) -> str:
 
 
 class ChartCard(QWidget):
-    """`controls` stand at the right of the heading."""
+    """`controls` stand at the right of the heading. With `legend_first`, the title goes if room is short."""
 
-    def __init__(self, name: str, *controls: QWidget) -> None:
+    def __init__(self, name: str, *controls: QWidget, legend_first: bool = False) -> None:
         super().__init__()
         self.view = describe(LiveChart(), name, name)
         self.view.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.heading = QLabel(textFormat=Qt.TextFormat.RichText)
         self.heading.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.heading.installEventFilter(self)
         self.caveat = ""
+        self._legend_first = legend_first
         self._coming_caveat = ""
         self._fade = QTimer(self, interval=FADE_AFTER_MS, singleShot=True)
         self._fade.timeout.connect(self._show_caveat)
@@ -66,8 +67,10 @@ class ChartCard(QWidget):
             self._write_heading()
         super().changeEvent(event)
 
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self._write_heading()
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Resize:
+            self._write_heading()
+        return False
 
     def _show_caveat(self) -> None:
         if self.caveat != self._coming_caveat:
@@ -87,6 +90,14 @@ class ChartCard(QWidget):
             if curve.name
         ]
         self.heading.setFixedHeight(self.fontMetrics().height() + 5)
+        if self._fits(parts) or (self._legend_first and len(parts) > 1 and self._fits(parts[1:])):
+            return
+        count = 1 + bool(self.caveat)
+        while count < len(parts) and self._fits([*parts[: count + 1], "…"]):
+            count += 1
+        self._fits(parts[:count] + ["…"] * (1 < count < len(parts)))
+
+    def _fits(self, parts: list[str]) -> bool:
+        """Write the heading, and say whether all of it shows."""
         self.heading.setText("&nbsp; ".join(parts))
-        if len(parts) > 1 and self.heading.sizeHint().width() > self.heading.width():
-            self.heading.setText("&nbsp; ".join(parts[1:]))  # The legend says more than the title.
+        return self.heading.sizeHint().width() <= self.heading.width()

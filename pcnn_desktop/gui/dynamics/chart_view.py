@@ -17,7 +17,8 @@ from pcnn_desktop.core.arrays import Array
 from pcnn_desktop.gui import theme
 
 FEW_POINTS = 400
-"""Qt draws wide, smooth lines so slowly that longer curves get thin, plain ones."""
+"""Qt smooths wide lines so slowly that longer curves go without."""
+MOST_DOTS = 100
 LABEL_ROWS = 4
 _DASHES = {"dashed": Qt.PenStyle.DashLine, "dotted": Qt.PenStyle.DotLine}
 
@@ -60,7 +61,7 @@ class ChartView(pg.PlotWidget):
         self.cursor_x: float | None = None
         self.box = self.plotItem.getViewBox()
         self._axes = {side: self.plotItem.getAxis(side) for side in sides}
-        self._curves: dict[Curve, pg.PlotCurveItem] = {}
+        self._items: list[pg.PlotCurveItem] = []
         self._right_scale = 1.0
         self.box.setMouseEnabled(False, False)
         self.box.disableAutoRange()
@@ -72,12 +73,14 @@ class ChartView(pg.PlotWidget):
     def show_chart(self, chart: Chart, x_range: tuple[float, float] | None = None) -> None:
         """Show a chart, whole unless a range is given."""
         self.chart = chart
-        self.box.clear()
         self._scale_axes()
-        self._curves = {curve: pg.PlotCurveItem() for curve in chart.curves}
-        dots = [self._dots(curve) for curve in chart.curves if curve.style == "points"]
-        for item in (self._dividers(), *dots, *self._curves.values()):
-            self.box.addItem(item)
+        for item in self._items[len(chart.curves) :]:
+            self.box.removeItem(item)
+        del self._items[len(chart.curves) :]
+        while len(self._items) < len(chart.curves):  # Making an item costs more than giving it new data.
+            self._items.append(pg.PlotCurveItem())
+            self._items[-1].setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
+            self.box.addItem(self._items[-1])
         self.plotItem.setVisible(bool(chart.curves))
         self.show_range(x_range or chart.x_range)
 
@@ -85,10 +88,9 @@ class ChartView(pg.PlotWidget):
         """Zoom along x. Only as many points are drawn as the view can show."""
         self.x_range = x_range
         self.box.setXRange(*x_range, padding=0.015)
-        for curve, item in self._curves.items():
+        for curve, item in zip(self.chart.curves, self._items, strict=True):
             x, y = curve.outline(*x_range)
             item.setData(x, self.height_of(curve, y), connect="finite", **self._look(curve, len(x)))
-            item.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
         self.viewport().update()
 
     def show_cursor(self, x: float | None) -> None:
@@ -121,8 +123,10 @@ class ChartView(pg.PlotWidget):
             painter.drawText(self.rect().adjusted(12, 0, -12, 0), flags, self.chart.help)
             return
         painter.setClipRect(area)
-        painter.setOpacity(self.plotItem.opacity())
         painter.setFont(self._font)
+        faint = self._pen(colours.line, "solid", 0)
+        for x in self.chart.dividers:
+            self._draw_upright(painter, x, faint)
         for line in self.shown_lines():
             self._draw_upright(
                 painter, line.x, self._pen(line.colour, line.style, 3 if line.overridden else 1)
@@ -130,6 +134,10 @@ class ChartView(pg.PlotWidget):
         self._draw_labels(painter, area)
         if self.cursor_x is not None:
             self._draw_upright(painter, self.cursor_x, self._pen(colours.accent, "solid", 2))
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        for curve in self.chart.curves:
+            if curve.style == "points" and len(curve.y) <= MOST_DOTS:
+                self._draw_dots(painter, curve)
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
@@ -142,8 +150,6 @@ class ChartView(pg.PlotWidget):
         self._weight = max(1.0, self.fontInfo().pointSizeF() / 10)
         self.setBackground(colours.base)
         self._axes["bottom"].setHeight(self.fontMetrics().height() + 2)
-        for side, characters in (("left", "−0000"), ("right", "000k")):
-            self._axes[side].setWidth(self.fontMetrics().horizontalAdvance(characters) + 2)
         for axis in self._axes.values():
             axis.setPen(colours.line)
             axis.setTextPen(colours.muted)
@@ -158,6 +164,9 @@ class ChartView(pg.PlotWidget):
             min(low, least * self._right_scale) if chart.right_label else low, high, padding=0.04
         )
         self._axes["bottom"].whole = chart.whole_x
+        for side, ends in (("left", (low, high)), ("right", (least, most))):
+            widest = max((compact(float(f"{end:.2g}")) for end in ends), key=len)
+            self._axes[side].setWidth(self.fontMetrics().horizontalAdvance("0" * max(len(widest), 3)) + 13)
         self.plotItem.showAxis("right", bool(chart.right_label))
         if chart.right_logarithmic:
             decades = int(math.log10(max(most, 1))) + 1
@@ -177,22 +186,16 @@ class ChartView(pg.PlotWidget):
         if curve.style == "filled":
             fill = QColor(curve.colour or theme.colours().text)
             fill.setAlpha(105)
-            return {"pen": None, "fillLevel": 0, "brush": fill}
-        few = points <= FEW_POINTS
-        return {"pen": self._pen(curve.colour, curve.style, 1.7 * few), "antialias": few}
+            return {"pen": None, "fillLevel": 0, "brush": fill, "antialias": False}
+        pen = self._pen(curve.colour, curve.style, 1.7)
+        return {"pen": pen, "fillLevel": None, "brush": None, "antialias": points <= FEW_POINTS}
 
-    def _dots(self, curve: Curve) -> pg.ScatterPlotItem:
-        known = np.isfinite(curve.y) & (len(curve.y) <= FEW_POINTS // 4)
-        colour = curve.colour or theme.colours().text
-        return pg.ScatterPlotItem(
-            curve.x[known], curve.y[known], size=5 * self._weight, pen=None, brush=colour
-        )
-
-    def _dividers(self) -> pg.PlotCurveItem:
-        low, high = self.box.viewRange()[1]
-        x = np.repeat(np.array(self.chart.dividers, float), 2)
-        pen = self._pen(theme.colours().line, "solid", 0)
-        return pg.PlotCurveItem(x, np.resize((low, high), len(x)), connect="pairs", pen=pen)
+    def _draw_dots(self, painter: QPainter, curve: Curve) -> None:
+        known = np.isfinite(curve.y)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(QColor(curve.colour or theme.colours().text))
+        for x, y in zip(curve.x[known].tolist(), curve.y[known].tolist(), strict=True):
+            painter.drawEllipse(self.point_of(x, y), 2.5 * self._weight, 2.5 * self._weight)
 
     def _draw_upright(self, painter: QPainter, x: float, pen: QPen) -> None:
         across = round(self.point_of(x).x())
@@ -200,7 +203,7 @@ class ChartView(pg.PlotWidget):
         painter.drawLine(QLineF(across, 0, across, self.height()))
 
     def _draw_labels(self, painter: QPainter, area: QRectF) -> None:
-        """Each label takes the highest free row beside its line. One that finds none is left to its tooltip."""
+        """Each label takes the highest free row beside its line. With none free, it is left out."""
         taken: list[QRectF] = []
         painter.setPen(QColor(theme.colours().text))
         for line in sorted(

@@ -1,8 +1,9 @@
 """The contents of the Dynamics dock."""
 
+from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import QSignalBlocker, QSize
+from PySide6.QtCore import QSignalBlocker, QSize, QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import (
     QCheckBox,
@@ -43,9 +44,12 @@ class DynamicsPanel(QWidget):
             player,
             plots,
         )
-        self._drawn: dict[ChartCard, object] = {}
         self.choice = ChartCard("Class densities", *self._choice_controls())
-        self.waves, self.energy = ChartCard("Threshold and front"), ChartCard("Energy")
+        self.waves = ChartCard("Threshold and front", legend_first=True)
+        self.energy = ChartCard("Energy", legend_first=True)
+        self._drawn: dict[ChartCard, object] = dict.fromkeys((self.choice, self.waves, self.energy))
+        self.drawing = QTimer(self)
+        self.drawing.timeout.connect(self._draw_next)
         self.transport = Transport(shell.commands, player)
         self.choice.view.line_moved.connect(plots.override)
         self.choice.view.pointed.connect(self._choose_step)
@@ -76,6 +80,7 @@ class DynamicsPanel(QWidget):
 
     def hideEvent(self, event: QHideEvent) -> None:
         self._plots.watch(False)
+        self._drawn = dict.fromkeys(self._drawn)  # It would keep a run in memory.
 
     def _choice_controls(self) -> list[QWidget]:
         self.page = describe(Options(), "Channel of the densities", "Choose what the first plot shows")
@@ -108,38 +113,47 @@ class DynamicsPanel(QWidget):
         self._plots.set_bayesian(self.bayesian.isChecked(), Bayes(*(box.value() for box in self.constants)))
 
     def _refresh(self) -> None:
-        if not self._plots.watched:
+        if self._plots.watched:
+            outcome, caveat = self._session.outcome, caveat_of(self._session)
+            summing = outcome is not None and not self._plots.has_energy(outcome)
+            self.choice.set_caveat(caveat)
+            self.waves.set_caveat(caveat)
+            self.energy.set_caveat(caveat or "summing…" * summing)
+            self._show_controls(outcome)
+            self.drawing.start()
+
+    def _wanted(self) -> dict[ChartCard, tuple[object, Callable[[], Chart]]]:
+        """For each card, all that its chart depends on, and how to make that chart."""
+        plots, outcome = self._plots, self._session.outcome
+        if outcome is None:
+            cards = zip((self.choice, self.waves, self.energy), _AWAITED.items(), strict=True)
+            return {card: ("nothing", partial(Chart, *words)) for card, words in cards}
+        choice = outcome, plots.page, plots.overrides(), self._session.result_classes
+        wanted: dict[ChartCard, tuple[object, Callable[[], Chart]]] = {
+            self.choice: (choice, partial(plots.choice_chart, outcome)),
+            self.waves: (outcome, partial(plots.wave_chart, outcome)),
+        }
+        if plots.has_energy(outcome):
+            wanted[self.energy] = (outcome, plots.bayesian, plots.bayes), partial(plots.energy_chart, outcome)
+        return wanted
+
+    def _draw_next(self) -> None:
+        """Draw the chart that has waited longest. One to a turn of the event loop keeps the mouse smooth."""
+        wanted = self._wanted() if self._plots.watched else {}
+        card = next(
+            (each for each, drawn in self._drawn.items() if wanted.get(each, (drawn,))[0] != drawn), None
+        )
+        if card is None:
+            self.drawing.stop()
             return
-        outcome = self._session.outcome
-        if outcome:
-            self._show_outcome(outcome)
-        else:
-            for card, (title, about) in zip(
-                (self.choice, self.waves, self.energy), _AWAITED.items(), strict=True
-            ):
-                card.set_caveat("")
-                if self._is_new(card, "nothing"):
-                    card.show_chart(Chart(title, about))
-        self._show_controls(outcome)
+        del self._drawn[card]
+        self._drawn[card], make = wanted[card]
+        chart, waves = make(), self.waves.view
+        card.show_chart(
+            chart, waves.x_range if card is self.energy and chart.x_range == waves.chart.x_range else None
+        )
+        self._show_controls(self._session.outcome)
         self._show_cursor()
-
-    def _is_new(self, card: ChartCard, subject: object) -> bool:
-        before, self._drawn[card] = self._drawn.get(card), subject
-        return before != subject
-
-    def _show_outcome(self, outcome: Outcome) -> None:
-        plots, session = self._plots, self._session
-        caveat = caveat_of(session)
-        if self._is_new(self.choice, (outcome, plots.page, plots.overrides(), session.result_classes)):
-            self.choice.show_chart(plots.choice_chart(outcome))
-        if self._is_new(self.waves, outcome):
-            self.waves.show_chart(plots.wave_chart(outcome))
-        summed = plots.has_energy(outcome)
-        if summed and self._is_new(self.energy, (outcome, plots.bayesian, plots.bayes)):
-            self.energy.show_chart(plots.energy_chart(outcome), self.waves.view.x_range)
-        self.choice.set_caveat("" if self.choice.view.dragged else caveat)
-        self.waves.set_caveat(caveat)
-        self.energy.set_caveat(caveat or "summing…" * (not summed))
 
     def _show_controls(self, outcome: Outcome | None) -> None:
         plots, presenting = self._plots, self._session.display.presenting

@@ -1,6 +1,6 @@
 """Moves the session's cursor through the run: by the clock, by waves and by steps."""
 
-import time
+from time import monotonic
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
@@ -33,7 +33,7 @@ class Player(QObject):
         """Play on from the cursor, or from the start if it is at the end."""
         if self.session.outcome:
             self._position = self.session.frame if self.session.frame < self._frames - 1 else 0
-            self._ticked = time.monotonic()
+            self._ticked = monotonic()
             self.session.seek(int(self._position))
             self._timer.start()
             self.changed.emit()
@@ -81,7 +81,7 @@ class Player(QObject):
         return len(self.session.outcome.run.timeline) if self.session.outcome else 0
 
     def _tick(self) -> None:
-        before, self._ticked = self._ticked, time.monotonic()
+        before, self._ticked = self._ticked, monotonic()
         self._position += (self._ticked - before) * self._frames / self.seconds
         if self._position >= self._frames:
             self.go_to(None)

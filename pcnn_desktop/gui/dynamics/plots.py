@@ -15,7 +15,6 @@ from pcnn_desktop.engine.report import Densities
 from pcnn_desktop.engine.run import Energy, Run
 from pcnn_desktop.gui.runner import Outcome
 from pcnn_desktop.gui.session import Session
-from pcnn_desktop.methods import catalogue
 
 QUIET_MS = 120
 """How long after a result the energy waits, in case another edit follows."""
@@ -92,14 +91,13 @@ class Plots(QObject):
     def overrides(self) -> dict[str, float]:
         """The settings by which the user has moved lines of the first plot."""
         outcome = self.session.outcome
-        if outcome is None or not (given := self.session.project.settings.get(outcome.result.recipe.method)):
+        if outcome is None:
             return {}
-        method, criterion = catalogue.find(outcome.result.recipe.method), outcome.run.report.criterion
-        return {
-            key: given[key]
-            for key in given
-            if method.is_override(key) or (criterion and key == criterion.key)
-        }
+        report = outcome.run.report
+        keys = {marker.key for densities in report.densities for marker in densities.markers}
+        keys |= {report.criterion.key} if report.criterion else set()
+        given = self.session.project.settings.get(outcome.result.recipe.method, {})
+        return {key: value for key, value in given.items() if key in keys}
 
     def override(self, key: str, value: float | None, gesture: object = None) -> None:
         """Move a line, or with None give it back to the method."""

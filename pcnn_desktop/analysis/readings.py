@@ -1,0 +1,57 @@
+"""A neuron's numbers at one frame."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from pcnn_desktop.engine.run import Probe, Run, Trace
+
+SYMBOLS = ("S", "F", "L", "U", "T")
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """A neuron's probe, and the frame at which it was taken."""
+
+    run: Run
+    frame: int
+    probe: Probe
+
+    @classmethod
+    def of(cls, run: Run, pixel: tuple[int, int], frame: int | None) -> "Reading":
+        """Probe a neuron. With no frame it is seen as it first fired, or at the end if it never did."""
+        if frame is None:
+            frame = (int(run.arrival[pixel]) or len(run.timeline)) - 1
+        return cls(run, frame, run.probe(*pixel, frame))
+
+    @property
+    def pixel(self) -> tuple[int, int]:
+        """(row, column)."""
+        return self.probe.row, self.probe.column
+
+    @property
+    def latest_pulse(self) -> int | None:
+        """The last frame, up to this one, at which the neuron fired."""
+        return max((frame for frame in self.probe.pulses if frame <= self.frame), default=None)
+
+    def values(self, trace: Trace) -> list[float | None]:
+        """The values of SYMBOLS in one layer, with None for any that does not apply."""
+        at = max(int(np.searchsorted(self.probe.frames, self.frame, "right")) - 1, 0)
+        series = trace.feeding, trace.linking, trace.activity, trace.threshold
+        return [
+            None if math.isnan(each) else float(each) for each in (trace.stimulus, *(s[at] for s in series))
+        ]
+
+    def trace(self, layer: int | None = None) -> Trace | None:
+        """That of a layer, or else of the class that it fires in or the channel that holds it back."""
+        by_layer = {trace.layer: trace for trace in self.probe.traces}
+        if layer in by_layer:
+            return by_layer[layer]
+        if self.run.layers_are_classes:
+            return by_layer.get(int(self.run.labels[self.pixel]))
+        return min(self.probe.traces, key=self._margin, default=None)
+
+    def _margin(self, trace: Trace) -> float:
+        *_, activity, threshold = self.values(trace)
+        return math.inf if activity is None or threshold is None else activity - threshold
