@@ -72,7 +72,8 @@ def _toggle_vertex(hand: Hand, chosen: Selection, vertex: int | None, side: int,
         del points[vertex]
     if (shape := Shape("polygon", tuple(points))) != chosen.outline:
         hand.commit("Reshape", _reshaping(hand, chosen, shape), chosen.pen)
-    yield from ()
+    while (yield).action != "release":
+        pass
 
 
 def _reshaping(hand: Hand, chosen: Selection, shape: Shape) -> Change:
