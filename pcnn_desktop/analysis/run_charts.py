@@ -187,7 +187,7 @@ def _threshold_names(run: Run, channel_names: Sequence[str]) -> list[str]:
 
 
 def _gaussian(mean: float, deviation: float, edges: Array) -> tuple[Array, Array]:
-    x = np.linspace(*np.clip((mean - 4 * deviation, mean + 4 * deviation), edges[0], edges[-1]), 81)
+    x = np.clip(mean + deviation * np.linspace(-4, 4, 81), edges[0], edges[-1])
     return x, np.exp(-0.5 * ((x - mean) / deviation) ** 2) / (deviation * math.sqrt(2 * math.pi))
 
 

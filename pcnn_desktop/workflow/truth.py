@@ -68,7 +68,9 @@ def score_table(scores: Mapping[str, Confusion], brightness: Array) -> Table:
         rows[name] = [
             each.counts[kinds == kind].sum() / max(each.counts.sum(), 1) for each in scores.values()
         ]
-    cells = [[name, *(round(float(value), 4) for value in values)] for name, values in rows.items()]
+    cells: list[list[Cell]] = [
+        [name, *(round(float(value), 4) for value in values)] for name, values in rows.items()
+    ]
     return Table(("Score", *scores), cells)
 
 

@@ -61,9 +61,10 @@ class ProbePanel(QWidget):
         self._refresh()
 
     def _place_controls(self) -> list[QWidget]:
-        self.column = describe(QSpinBox(prefix="x ", keyboardTracking=False), "Column", "The probed column")
-        self.row = describe(QSpinBox(prefix="y ", keyboardTracking=False), "Row", "The probed row")
+        self.column = describe(QSpinBox(prefix="x "), "Column", "The probed column")
+        self.row = describe(QSpinBox(prefix="y "), "Row", "The probed row")
         for box in (self.column, self.row):
+            box.setKeyboardTracking(False)
             box.valueChanged.connect(
                 lambda: self._prober.pin((self.row.value(), self.column.value()), keep=False)
             )

@@ -20,7 +20,8 @@ class TrialDialog(QDialog):
     """It closes when another image or plane comes on screen, since its results are not of that."""
 
     def __init__(self, shell: Shell, title: str, size: QSize) -> None:
-        super().__init__(shell, windowTitle=title)
+        super().__init__(shell)
+        self.setWindowTitle(title)
         self.session = shell.session
         self.gallery = Gallery(shell.session)
         self.resize(size.boundedTo(self.screen().availableSize() * 0.9))
@@ -30,9 +31,9 @@ class TrialDialog(QDialog):
 
     def present(self) -> None:
         """Show the dialog, and start its trials afresh."""
+        self.start()
         self.show()
         self.raise_()
-        self.start()
 
     def start(self) -> None:
         """Start the trials."""
@@ -59,21 +60,26 @@ class SweepDialog(TrialDialog):
         self.choice = describe(Options(), "Parameter", "The parameter to vary. The others stay as they are.")
         self.choice.setSizeAdjustPolicy(Options.SizeAdjustPolicy.AdjustToContents)
         self.choice.activated.connect(self._choose)
-        self.low = describe(QDoubleSpinBox(keyboardTracking=False), "From", "The first value")
-        self.high = describe(QDoubleSpinBox(keyboardTracking=False), "To", "The last value")
+        self.low = describe(QDoubleSpinBox(), "From", "The first value")
+        self.high = describe(QDoubleSpinBox(), "To", "The last value")
         self.count = describe(
-            QSpinBox(minimum=2, maximum=100, value=10, keyboardTracking=False),
+            QSpinBox(minimum=2, maximum=100, value=10),
             "Values",
             "How many values to try",
         )
         self.count.setSuffix(" values")
         self.range = group(row(text_label("from"), self.low, text_label("to"), self.high, self.count))
         for box in (self.low, self.high, self.count):
+            box.setKeyboardTracking(False)
             box.valueChanged.connect(self._sweep)
         self.scores = ChartCard("Scores")
         self.scores.setFixedHeight(200)
         self.scores.view.pointed.connect(self._adopt_nearest)
-        again = button("Run again", "Sweep with the samples and settings as they are now", self.start)
+        again = button(
+            "Run again",
+            "Sweep with the samples and settings as they are now",
+            shell.commands["sweep"].trigger,
+        )
         self.setLayout(
             column(row(self.choice, self.range, STRETCH, again), self.scores, self.gallery, margin=10)
         )
@@ -90,9 +96,8 @@ class SweepDialog(TrialDialog):
         assert self.session.sheet
         method = catalogue.find(self.session.project.method_for(self.session.sheet.image))
         if not method.parameters:
-            self.close()
-            self.session.fail(InputError(f"{method.title} has no parameter to sweep. Choose another method."))
-        elif method is self._method:
+            raise InputError(f"{method.title} has no parameter to sweep. Choose another method.")
+        if method is self._method:
             self._sweep()
         else:
             self._method = method
