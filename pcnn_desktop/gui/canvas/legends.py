@@ -36,7 +36,7 @@ def draw_prompt(painter: QPainter, area: QRectF, text: str) -> None:
 def draw_colour_bar(painter: QPainter, area: QRectF, bar: ColourBar) -> None:
     """A colour bar with its title and range, in the bottom left corner."""
     line = painter.fontMetrics().height()
-    width = max(11 * line, painter.fontMetrics().horizontalAdvance(bar.title))
+    width = max(13 * line, painter.fontMetrics().horizontalAdvance(bar.title))
     inside = _card(painter, area, width, 2.7 * line)
     strip = QRectF(inside.left(), inside.top() + 1.1 * line, width, 0.6 * line)
     numbers = QRectF(inside.left(), strip.bottom() + 2, width, line)
@@ -47,7 +47,8 @@ def draw_colour_bar(painter: QPainter, area: QRectF, bar: ColourBar) -> None:
     zero = strip.left() - width * bar.low / (bar.high - bar.low)
     if strip.left() < zero < strip.right():
         painter.drawLine(QPointF(zero, strip.top()), QPointF(zero, strip.bottom() + 2))
-        if strip.left() + 3 * line < zero < strip.right() - 3 * line:
+        left, right = (painter.fontMetrics().horizontalAdvance(number(end)) for end in (bar.low, bar.high))
+        if strip.left() + left + line / 2 < zero < strip.right() - right - line / 2:
             painter.drawText(QRectF(zero - line, numbers.top(), 2 * line, line), _CENTRE, "0")
 
 
