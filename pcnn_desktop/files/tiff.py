@@ -172,7 +172,11 @@ def _coloured(stored: Stored, page: Any) -> Stored:
 
 
 def _ome_pixels(tiff: TiffFile) -> ElementTree.Element | None:
-    return ElementTree.fromstring(tiff.ome_metadata).find(".//{*}Pixels") if tiff.ome_metadata else None
+    """None also where another program has spoilt the XML, since the pixels are still good."""
+    try:
+        return ElementTree.fromstring(tiff.ome_metadata or "").find(".//{*}Pixels")
+    except ElementTree.ParseError:
+        return None
 
 
 def _channel_names(tiff: TiffFile, channels: int) -> tuple[str, ...]:

@@ -70,16 +70,15 @@ def _write_tiff(
     pages = pixels if rgb else np.moveaxis(pixels, -1, 1)
     fields: dict[str, Any] = {NOTE_KEY: note.text()}
     options: dict[str, Any] = {"photometric": "rgb" if rgb else "minisblack"}
-    if pixels.itemsize > 1:
-        low, high = np.fmin.reduce(pixels, axis=None), np.fmax.reduce(pixels, axis=None)
-        fields |= {"min": float(low), "max": float(high)} if np.isfinite([low, high]).all() else {}
+    extras: dict[str, Any] = {"Labels": [*channel_names] * len(pixels)} if channel_names else {}
+    if pixels.itemsize > 1 and (shown := _display_range(pixels)):
+        fields |= {"min": shown[0], "max": shown[1]}
+        extras["Ranges"] = shown * pixels.shape[-1]
     if palette is not None:
         options = {"photometric": "palette", "colormap": palette.T.astype(np.uint16) * 257}
     if (size := note.pixel_size) and all(1e-9 < side < 1e9 for side in (size.x, size.y)):
         fields["unit"] = "".join(c if c.isascii() and c.isalnum() else rf"\u{ord(c):04X}" for c in size.unit)
         options |= {"resolution": (1 / size.x, 1 / size.y), "resolutionunit": "none"}
-    if channel_names:
-        options["extratags"] = tifffile.imagej_metadata_tag({"Labels": [*channel_names] * len(pixels)}, "<")
     tifffile.imwrite(
         file,
         pages,
@@ -87,8 +86,15 @@ def _write_tiff(
         bigtiff=pixels.nbytes > 3.9e9,
         description=tifffile.imagej_description(pages.shape, axes="ZYXS" if rgb else "ZCYX", **fields),
         metadata=None,
+        extratags=tifffile.imagej_metadata_tag(extras, "<"),
         compression=None if pixels.dtype.kind == "f" else "zlib",
         compressionargs={"level": 1},
         maxworkers=cores(),
         **options,
     )
+
+
+def _display_range(pixels: Array) -> list[float]:
+    """The least and the greatest value, without which ImageJ may show a deep image black."""
+    ends = [float(extreme.reduce(pixels, axis=None)) for extreme in (np.fmin, np.fmax)]
+    return ends if np.isfinite(ends).all() else []

@@ -63,6 +63,8 @@ def test_a_screen_resolution_is_no_calibration(shared):
             {"ome": True, "metadata": {"PhysicalSizeX": 0.65, "PhysicalSizeY": 0.7}},
             PixelSize(0.65, 0.7, "µm"),
         ),
+        ({"extratags": [(34682, "s", 0, "[Scan]\nPixelWidth=2e-9\n", True)]}, PixelSize(2, 2, "nm")),
+        ({"description": "<?xml version='1.0'?><OME><Image></OME>", "metadata": None}, None),
         ({"description": "Aperio Image Library\n9x8|MPP = 0.499|"}, PixelSize(0.499, 0.499, "µm")),
     ],
 )

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import tifffile
 
 from pcnn_desktop.core.errors import InputError
 from pcnn_desktop.files.images import read_image
@@ -56,6 +57,8 @@ def test_labels_and_masks(result, files):
 
 def test_probabilities_are_named_after_their_classes(result, files):
     image = read_image(files["probabilities"])
+    with tifffile.TiffFile(files["probabilities"]) as tiff:
+        assert tiff.imagej_metadata["Ranges"] == (0, image.pixels.max()) * 2
     assert image.channel_names == tuple(each.name for each in CLASSES)
     assert np.array_equal(image.pixels[result.labels > 0], result.probabilities[result.labels > 0])
 
