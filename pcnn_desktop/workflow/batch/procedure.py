@@ -67,9 +67,9 @@ class Procedure:
         return Sheet(replace(image, pixel_size=self.pixel_size or image.pixel_size))
 
     def sheets_named(self, path: Path) -> list[Sheet]:
-        """The project's images that may be this file, with its own path first. A project may have moved."""
+        """The project's images that may be this file, the sampled first. Its path may have changed."""
         named = (sheet for sheet in self.project.sheets if folded(sheet.image.name) == folded(path.name))
-        return sorted(named, key=lambda sheet: sheet.image.path != path)
+        return sorted(named, key=lambda sheet: (not sheet.marks, sheet.image.path != path))
 
     def parameters(self) -> dict[str, Any]:
         """All that decides a result, besides the image and the samples, for the record."""
