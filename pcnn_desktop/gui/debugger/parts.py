@@ -1,6 +1,6 @@
 """Pieces that the Probe and Compare docks share."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -45,8 +45,18 @@ class SnugTable(TableView):
             header.setSectionResizeMode(
                 index, modes.ResizeToContents if name in self._fitted else modes.Stretch
             )
-        rows = min(len(table.rows), MOST_ROWS) * self.verticalHeader().defaultSectionSize()
-        self.setFixedHeight(header.sizeHint().height() + rows + 2 * self.frameWidth())
+        self._fit()
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.FontChange:
+            self._fit()
+
+    def _fit(self) -> None:
+        line = self.fontMetrics().height() + 6
+        self.verticalHeader().setDefaultSectionSize(line)
+        self.horizontalHeader().setFixedHeight(line)
+        self.setFixedHeight((1 + min(self.cells.rowCount(), MOST_ROWS)) * line + 2 * self.frameWidth())
 
 
 def group(layout: QBoxLayout) -> QWidget:

@@ -109,8 +109,8 @@ class ProbePanel(QWidget):
         )
         self.hint.setVisible(focus is None)
         self.details.setVisible(focus is not None)
-        self.tools.setVisible(not presenting)
-        self.place.setVisible(not presenting)
+        for part in (self.fields, self.place, self.to_pulse, self.to_seed, self.tools):
+            part.setVisible(not presenting)
         self.raster.setVisible(bool(outcome and outcome.run.free_running))
         self.history.set_caveat(caveat_of(session))
         self.sentence.setEnabled(not caveat_of(session))

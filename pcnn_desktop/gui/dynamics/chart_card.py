@@ -1,9 +1,10 @@
 """A live chart under its title and legend."""
 
 import html
+from collections.abc import Iterator
 
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer
-from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
+from PySide6.QtWidgets import QApplication, QLabel, QSizePolicy, QWidget
 
 from pcnn_desktop.analysis.charts import Chart
 from pcnn_desktop.gui import theme
@@ -13,6 +14,7 @@ from pcnn_desktop.gui.widgets import column, describe, row, tooltip
 
 FADE_AFTER_MS = 200
 """A result that is replaced sooner than this would only flicker."""
+_GAP = "&nbsp; "
 _SAMPLES = {"solid": "━", "dashed": "╍", "dotted": "┅", "filled": "■", "points": "━"}
 
 
@@ -90,14 +92,17 @@ class ChartCard(QWidget):
             if curve.name
         ]
         self.heading.setFixedHeight(self.fontMetrics().height() + 5)
-        if self._fits(parts) or (self._legend_first and len(parts) > 1 and self._fits(parts[1:])):
-            return
-        count = 1 + bool(self.caveat)
-        while count < len(parts) and self._fits([*parts[: count + 1], "…"]):
-            count += 1
-        self._fits(parts[:count] + ["…"] * (1 < count < len(parts)))
+        for text in self._headings(parts):
+            self.heading.setText(text)
+            if self.heading.sizeHint().width() <= self.heading.width():
+                break
 
-    def _fits(self, parts: list[str]) -> bool:
-        """Write the heading, and say whether all of it shows."""
-        self.heading.setText("&nbsp; ".join(parts))
-        return self.heading.sizeHint().width() <= self.heading.width()
+    def _headings(self, parts: list[str]) -> Iterator[str]:
+        """From the fullest to the shortest. Large type shrinks a little before the legend is cut."""
+        size, usual = self.fontInfo().pointSizeF(), QApplication.font().pointSizeF()
+        for points in (size, max(0.85 * size, usual), max(0.72 * size, usual)):
+            for kept in (parts, parts[1:])[: 1 + (self._legend_first and len(parts) > 1)]:
+                yield f'<span style="font-size: {points:.1f}pt">{_GAP.join(kept)}</span>'
+        for count in range(min(len(parts), 8) - 1, 1 + bool(self.caveat), -1):
+            yield _GAP.join([*parts[:count], "…"])
+        yield _GAP.join(parts[: 1 + bool(self.caveat)])
