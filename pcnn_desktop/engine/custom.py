@@ -64,12 +64,12 @@ class Custom(Linking):
         return bands(neurons, max(1, LINKS_A_CALL // len(self.kernel.weights)))
 
     def around(self, stimulus: Stimulus, pixels: Array) -> tuple[Array, Mask]:
-        """(neighbours, neurons): each neighbour's index in the flat image, and whether it takes part."""
+        """(neighbours, neurons): each neighbour's index in the flat image, and whether the link exists."""
         shape, valid = stimulus.plane.shape, stimulus.plane.valid
         rows, columns = np.array(np.divmod(pixels, shape[1]))[:, None] + self.kernel.offsets.T[..., None]
         inside = (rows >= 0) & (rows < shape[0]) & (columns >= 0) & (columns < shape[1])
         near = (rows * shape[1] + columns) * inside
-        return near, inside if valid is None else inside & valid.ravel()[near]
+        return near, inside if valid is None else inside & valid.ravel()[near] & valid.ravel()[pixels]
 
     def of(
         self,

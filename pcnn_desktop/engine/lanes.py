@@ -36,13 +36,20 @@ def _address(context: Any, builder: Any, kind: Any, array: Any, start: Any) -> A
     return builder.bitcast(first, context.get_value_type(Lanes(kind.dtype)).as_pointer())
 
 
+def _vector(bits: int) -> Any:
+    return ir.VectorType(ir.IntType(bits), LANES)
+
+
+def _repeat(builder: Any, value: Any) -> Any:
+    """One number in every lane."""
+    empty = ir.Constant(ir.VectorType(value.type, LANES), None)
+    first = builder.insert_element(empty, value, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, empty, ir.Constant(_vector(32), None))
+
+
 def _as_lanes(context: Any, builder: Any, value: Any, kind: Any, lanes: Lanes) -> Any:
-    """Lanes as they are, or one number in every lane."""
-    if kind == lanes:
-        return value
-    empty, index = ir.Constant(context.get_value_type(lanes), None), ir.IntType(32)
-    first = builder.insert_element(empty, context.cast(builder, value, kind, lanes.dtype), index(0))
-    return builder.shuffle_vector(first, empty, ir.Constant(ir.VectorType(index, LANES), None))
+    """Lanes as they are, or a number of any type as lanes."""
+    return value if kind == lanes else _repeat(builder, context.cast(builder, value, kind, lanes.dtype))
 
 
 @operation
@@ -56,37 +63,74 @@ def load(typer: Any, array: Any, start: Any) -> Any:
 
 
 @operation
-def put(typer: Any, array: Any, start: Any, bits: Any, new: Any) -> Any:
-    """Set those of array[start : start + 64] whose bit is 1 to `new`, which is lanes or a number."""
+def flip(typer: Any, array: Any, start: Any, word: Any, pattern: Any) -> Any:
+    """In those of array[start : start + 64] whose bit in `word` is 1, flip the bits that are 1 in `pattern`."""
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        address = _address(context, builder, array, *values[:2])
-        chosen = builder.bitcast(values[2], ir.VectorType(ir.IntType(1), LANES))
-        lanes = _as_lanes(context, builder, values[3], new, Lanes(array.dtype))
-        builder.store(builder.select(chosen, lanes, builder.load(address, align=1)), address, align=1)
+        whole = _vector(array.dtype.bitwidth)
+        address = builder.bitcast(_address(context, builder, array, *values[:2]), whole.as_pointer())
+        chosen = builder.sext(builder.bitcast(values[2], _vector(1)), whole)
+        change = builder.and_(chosen, _repeat(builder, builder.trunc(values[3], whole.element)))
+        builder.store(builder.xor(builder.load(address, align=1), change), address, align=1)
 
-    return types.void(array, types.intp, types.uint64, new), build
-
-
-def _binary(instruction: Callable[[Any, Any, Any], Any], result: Any = None) -> Callable[..., Any]:
-    """An operation on float lanes and a second operand, which is lanes or a number."""
-
-    def binary(typer: Any, left: Any, right: Any) -> Any:
-        def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-            return instruction(builder, values[0], _as_lanes(context, builder, values[1], right, left))
-
-        return (result or left)(left, right), build
-
-    return operation(binary)
+    return types.void(array, types.intp, types.uint64, types.int64), build
 
 
-plus = _binary(lambda builder, a, b: builder.fadd(a, b, flags=["contract"]))
-times = _binary(lambda builder, a, b: builder.fmul(a, b, flags=["contract"]))
-greater = _binary(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
-above = _binary(
-    lambda builder, a, b: builder.bitcast(builder.fcmp_ordered(">", a, b), ir.IntType(LANES)), types.uint64
-)
-"""A word with a 1 for each lane in which the first operand is above the second."""
+@operation
+def positive(typer: Any, lanes: Any) -> Any:
+    """Float lanes with 0 in place of each negative value. Compared as integers, that takes one instruction."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        whole = builder.bitcast(values[0], _vector(lanes.dtype.bitwidth))
+        zero = ir.Constant(whole.type, None)
+        return builder.bitcast(
+            builder.select(builder.icmp_signed(">", whole, zero), whole, zero), values[0].type
+        )
+
+    return lanes(lanes), build
+
+
+@operation
+def scaled_sum(typer: Any, lanes: Any, factor: Any, term: Any) -> Any:
+    """lanes × factor + term, where the last two are lanes or numbers."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        a, b, c = (
+            _as_lanes(context, builder, *each, lanes) for each in zip(values, signature.args, strict=True)
+        )
+        return builder.fadd(builder.fmul(a, b, flags=["contract"]), c, flags=["contract"])
+
+    return lanes(lanes, factor, term), build
+
+
+@operation
+def above(typer: Any, lanes: Any, limit: Any) -> Any:
+    """A word with a 1 for each lane that is above the limit, which is lanes or a number."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        over = builder.fcmp_ordered(">", values[0], _as_lanes(context, builder, values[1], limit, lanes))
+        return builder.bitcast(over, ir.IntType(LANES))
+
+    return types.uint64(lanes, limit), build
+
+
+@operation
+def rank(typer: Any, lanes: Any, limits: Any) -> Any:
+    """For each lane, how many of a tuple of up to 15 limits it is not above, as four words, low bit first."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        count = ir.Constant(_vector(lanes.dtype.bitwidth), None)
+        for index in range(len(limits)):
+            limit = _as_lanes(context, builder, builder.extract_value(values[1], index), limits.dtype, lanes)
+            count = builder.add(count, builder.sext(builder.fcmp_ordered("<=", values[0], limit), count.type))
+        # The detour through floats stops LLVM from narrowing every comparison to bytes, which is slow.
+        half = _as_lanes(context, builder, ir.DoubleType()(0.5), types.float64, lanes)
+        count = builder.fptosi(builder.fsub(half, builder.sitofp(count, half.type)), _vector(8))
+        bits = (builder.lshr(count, _repeat(builder, ir.IntType(8)(bit))) for bit in range(4))
+        words = [builder.bitcast(builder.trunc(each, _vector(1)), ir.IntType(LANES)) for each in bits]
+        return context.make_tuple(builder, signature.return_type, words)
+
+    return types.UniTuple(types.uint64, 4)(lanes, limits), build
 
 
 @operation

@@ -1,141 +1,134 @@
 """The start of a step: which neurons are seeds, and how much linking each of the others needs.
 
 These kernels read some rows of stored values and fill the arrays of `words.py`. A *cut* is the highest stored
-value that does not fire, so comparing with it is exact. `channels` are those that set a condition.
+value that does not fire, so comparing with it is exact.
 """
+
+from typing import Any
 
 import numpy as np
 
 from pcnn_desktop.core.arrays import Array
 from pcnn_desktop.engine.jit import kernel
-from pcnn_desktop.engine.lanes import LANES, above, load
-from pcnn_desktop.engine.neurons import NOT_STEPPED, Wiring
-from pcnn_desktop.engine.stimulus import FLOOR
-from pcnn_desktop.engine.words import NONE, Levels, Sums, Words
+from pcnn_desktop.engine.lanes import LANES, above, load, rank
+from pcnn_desktop.engine.words import ALL, NONE, Levels, Sums, Word, Words
 
 LEVELS = 13
+CHANNEL = ("offset", "remainder", "gain", "floor", "ceiling", "threshold", "weakness", "seed_cut", "open_cut")
+"""One channel's numbers for a step by sums, in the float type that its stored values are read as.
+
+The true offset is `offset` + `remainder`. Neurons above `seed_cut` need no linking, and those not above
+`open_cut` can never fire. `weakness` is 1/β, or 0 if the linking needed does not depend on this channel.
+"""
 
 
 @kernel()
-def plan_levels(
-    net: Wiring, words: Words, levels: Levels, channels: Array, cuts: Array, top: int, bottom: int
-) -> None:
-    """`cuts` is (channels, LEVELS), for each number of halves."""
-    values = np.zeros((len(channels), LANES * words.pitch), cuts.dtype)
-    passes = np.empty(LEVELS, np.uint64)
-    for row in range(top, bottom):
-        for index, channel in enumerate(channels):
-            _read(net.pixels, row, channel, values[index])
-        for column in range(words.pitch):
-            word = np.uint64(words.origin + row * words.pitch + column)
-            waiting = _carry_over(words, word)
-            if waiting:
-                for level in range(LEVELS):
-                    passes[level] = waiting
-                for index in range(len(channels)):
-                    stored = load(values, index * values.shape[1] + LANES * column)
-                    for level in range(LEVELS):
-                        passes[level] &= above(stored, cuts[index, level])
-                words.fresh[word], words.open[word] = passes[0], passes[LEVELS - 1]
-                _count_failures(passes, levels.needed, word)
-
-
-@kernel(inline="always")
-def _count_failures(passes: Array, needed: Array, word: np.uint64) -> None:
-    """A neuron fails the levels below the one that it needs. Bit b of their count flips at every 2^b-th."""
-    for bit in range(4):
-        parity = NONE
-        for level in range(2**bit - 1, LEVELS, 2**bit):
-            parity ^= ~passes[level]
-        needed[word, bit] = parity
+def begin_rows(words: Words, top: int, bottom: int) -> None:
+    """Forget the last step. Until a channel says otherwise, each neuron that still waits is a seed."""
+    for word in range(words.origin + top * words.pitch, words.origin + bottom * words.pitch):
+        waiting = words.waiting[Word(word)] & ~words.pulses[Word(word)]
+        words.waiting[Word(word)] = words.open[Word(word)] = words.fresh[Word(word)] = waiting
+        words.pulses[Word(word)] = NONE
 
 
 @kernel()
-def plan_sums(
-    net: Wiring,
+def require_levels(
+    pixels: Array,
+    channel: int,
+    cuts: tuple[float, ...],
+    first: bool,
     words: Words,
-    sums: Sums,
-    step: tuple[Array, Array, Array],
-    cuts: Array,
+    levels: Levels,
     top: int,
     bottom: int,
 ) -> None:
-    """`step` is its threshold, β and carried. `cuts` is (all channels, 2), for L = 0 and L = 1."""
-    threshold, beta, carried = step
-    length = LANES * words.pitch
-    values = np.zeros(length, cuts.dtype)
+    """Add one channel's condition, given as its cut at each of the LEVELS, to those before it."""
+    values, stored, needed = np.full(LANES * words.pitch, cuts[0]), pixels.reshape(-1), levels.needed
+    for row in range(top, bottom):
+        _read(stored, pixels.shape, row, channel, values)
+        for column in range(words.pitch):
+            word = Word(words.origin + row * words.pitch + column)
+            if words.open[word]:
+                level, higher = rank(load(values, LANES * column), cuts), ALL
+                if not first:
+                    for bit in range(4):
+                        same = ~(level[bit] ^ needed[word, bit])
+                        higher = same & higher | ~same & level[bit]
+                for bit in range(4):
+                    needed[word, bit] = higher & level[bit] | ~higher & needed[word, bit]
+                words.fresh[word] &= ~(level[0] | level[1] | level[2] | level[3])
+                words.open[word] &= ~(level[0] & level[2] & level[3])  # 13, which no sum reaches
+
+
+@kernel()
+def require_sums(
+    pixels: Array,
+    channels: Array,
+    numbers: Array,
+    carried: Array,
+    least: float,
+    words: Words,
+    sums: Sums,
+    top: int,
+    bottom: int,
+) -> None:
+    """Add the conditions of some channels, whose `numbers` are rows of CHANNEL, to a sum of at least `least`."""
+    length, stored = LANES * words.pitch, pixels.reshape(-1)
+    values = np.full(length, numbers[0].offset)
     for row in range(top, bottom):
         first = words.origin + row * words.pitch
-        needed, carries = sums.needed[LANES * first :][:length], sums.carries[LANES * first :][:length]
-        needed[:], carries[:] = max(net.theta, 0), -1
-        for word in range(first, first + words.pitch):
-            words.fresh[word] = words.open[word] = _carry_over(words, np.uint64(word))
-        for channel in range(len(threshold)):
-            if carried[channel] or not np.isnan(threshold[channel]):
-                _read(net.pixels, row, channel, values)
+        needed, carries = sums.needed[LANES * first :], sums.carries[LANES * first :]
+        for column in range(length):
+            needed[column], carries[column] = least, -1
+        for index, channel in enumerate(channels):
+            _read(stored, pixels.shape, row, channel, values)
+            for column in range(words.pitch):
+                lanes = load(values, LANES * column)
+                words.fresh[first + column] &= above(lanes, numbers[index].seed_cut)
+                words.open[first + column] &= above(lanes, numbers[index].open_cut)
+            _scale(values, numbers[index])
             if carried[channel]:
-                _carry(net, channel, values, carries)
-            if not np.isnan(threshold[channel]):
-                _narrow(values, cuts[channel, 0], words.fresh[first:])
-                if net.theta == NOT_STEPPED and beta[channel] > 0:
-                    _need_sum(net, channel, threshold[channel], beta[channel], values, needed)
-                else:
-                    _narrow(values, cuts[channel, 1], words.open[first:])
+                _carry(values, carries)
+            if numbers[index].weakness > 0:
+                _need(values, numbers[index].threshold, numbers[index].weakness, needed)
 
 
 @kernel(inline="always")
-def _carry_over(words: Words, word: np.uint64) -> np.uint64:
-    """Forget the last step, and return who is still waiting."""
-    words.waiting[word] &= ~words.pulses[word]
-    words.pulses[word] = words.open[word] = NONE
-    return words.waiting[word]
-
-
-@kernel()
-def _read(pixels: Array, row: int, channel: int, values: Array) -> None:
-    stored, stride = pixels[row].reshape(-1)[channel:], pixels.shape[2]
-    # Only a loop whose stride is known when it is compiled is vectorised.
+def _read(stored: Array, shape: tuple[int, ...], row: int, channel: int, values: Array) -> None:
+    """Copy one channel of a row. Only a loop whose stride is known when it is compiled is vectorised."""
+    _, width, stride = shape
+    start = Word(row * width * stride + channel)
     if stride == 1:
-        _copy(stored, 1, pixels.shape[1], values)
+        for column in range(width):
+            values[column] = stored[start + Word(column)]
     elif stride == 3:
-        _copy(stored, 3, pixels.shape[1], values)
+        for column in range(width):
+            values[column] = stored[start + Word(3 * column)]
     else:
-        _copy(stored, stride, pixels.shape[1], values)
-
-
-@kernel(inline="always")
-def _copy(stored: Array, stride: int, length: int, values: Array) -> None:
-    for column in range(length):
-        values[column] = stored[np.uint64(column * stride)]
+        for column in range(width):
+            values[column] = stored[start + Word(stride * column)]
 
 
 @kernel()
-def _narrow(values: Array, cut: float, bits: Array) -> None:
-    """Keep only the bits of values above a cut."""
-    for word in range(len(values) // LANES):
-        bits[word] &= above(load(values, LANES * word), cut)
-
-
-@kernel()
-def _nearly_scaled(stored: float, offset: float, gain: float, ceiling: float) -> float:
-    """S to within a rounding, which spares a division."""
-    scaled = (stored - offset) * gain
-    scaled = scaled if scaled > FLOOR else FLOOR
-    return scaled if scaled < ceiling else ceiling
-
-
-@kernel()
-def _carry(net: Wiring, channel: int, values: Array, carries: Array) -> None:
-    offset, gain, ceiling = net.offset[channel], 1 / net.scale[channel], net.ceiling
+def _scale(values: Array, channel: Any) -> None:
+    """Turn stored values into S, to within a few roundings."""
+    offset, remainder, gain = channel.offset, channel.remainder, channel.gain
+    floor, ceiling = channel.floor, channel.ceiling
     for column in range(len(values)):
-        carries[column] *= np.float32(_nearly_scaled(values[column], offset, gain, ceiling))
+        scaled = (values[column] - offset - remainder) * gain
+        scaled = scaled if scaled > floor else floor
+        values[column] = scaled if scaled < ceiling else ceiling
 
 
 @kernel()
-def _need_sum(net: Wiring, channel: int, threshold: float, beta: float, values: Array, needed: Array) -> None:
-    """By (39), a neuron fires once L > (T − S) / βS."""
-    offset, gain, ceiling = net.offset[channel], 1 / net.scale[channel], net.ceiling
-    for column in range(len(values)):
-        stimulus = _nearly_scaled(values[column], offset, gain, ceiling)
-        least = np.float32(threshold - stimulus) / np.float32(beta * stimulus)
-        needed[column] = least if least > needed[column] else needed[column]
+def _carry(stimulus: Array, carries: Array) -> None:
+    for column in range(len(stimulus)):
+        carries[column] *= stimulus[column]
+
+
+@kernel()
+def _need(stimulus: Array, threshold: float, weakness: float, needed: Array) -> None:
+    """By (39), a neuron fires once L > (T/S − 1)/β."""
+    for column in range(len(stimulus)):
+        least = np.float32((threshold / stimulus[column] - np.float32(1)) * weakness)
+        needed[column] = max(least, needed[column])

@@ -1,5 +1,8 @@
 """Fast linking by the thesis's rules: sets up the words for each step, and keeps their loop going."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 
 from pcnn_desktop.core.arrays import Array, Mask
@@ -9,6 +12,7 @@ from pcnn_desktop.engine import needs, neurons
 from pcnn_desktop.engine.lanes import LANES
 from pcnn_desktop.engine.record import Step
 from pcnn_desktop.engine.rows import row_bands
+from pcnn_desktop.engine.stimulus import FLOOR
 from pcnn_desktop.engine.words import ALL, NONE, Levels, Sums, Word, Words, list_seeds, run_waves
 
 ROUNDING = 2.0**-23
@@ -29,28 +33,19 @@ class WordWaves:
             check_memory("Linking this image", 8 * LANES * count)
             distances = net.offsets[:, 0] * LANES * self._words.pitch + net.offsets[:, 1]
             needed, carries = np.zeros((2, LANES * count), np.float32)
-            doubt = ROUNDING * (len(net.weights) + 12)
-            self._sums = Sums(needed, carries, distances, net.weights.astype(np.float32), doubt)
+            doubt = ROUNDING * (len(net.weights) + 24)
+            self._sums = Sums(needed, carries, distances, net.weights.astype(np.float32), doubt, slack=0.0)
 
     def begin(self, step: Step, frame: int) -> None:
         """Start a step at a frame."""
-        net, words, channels = self._net, self._words, np.flatnonzero(~np.isnan(step.threshold))
-        bands = row_bands(net.pixels.shape, 2**19)
-        if (levels := self._levels) is not None:
-            halves = np.arange(needs.LEVELS) / 2
-            cuts = self._cuts(step, halves if net.theta == neurons.NOT_STEPPED else halves > net.theta)[
-                channels
-            ]
-            spread(
-                lambda rows: needs.plan_levels(net, words, levels, channels, cuts, rows.start, rows.stop),
-                bands,
-            )
-        elif (sums := self._sums) is not None:
-            cuts, numbers = self._cuts(step, np.arange(2)), (step.threshold, step.beta, step.carried)
-            spread(
-                lambda rows: needs.plan_sums(net, words, sums, numbers, cuts, rows.start, rows.stop), bands
-            )
-        self._step, self._first, self._count = step, frame, list_seeds(words)
+        require = self._by_sums(step) if self._levels is None else self._by_levels(step, self._levels)
+
+        def plan(rows: slice) -> None:
+            needs.begin_rows(self._words, rows.start, rows.stop)
+            require(rows.start, rows.stop)
+
+        spread(plan, row_bands(self._net.pixels.shape, 2**19))
+        self._step, self._first, self._count = step, frame, list_seeds(self._words)
 
     def advance(self, arrival: Array, frame: int, sizes: Array) -> int:
         """Run some waves, put the sizes of their fronts in `sizes`, and count them. 0 ends the step."""
@@ -61,11 +56,51 @@ class WordWaves:
             self._settle(self._count if in_doubt else 0, arrival, frame + waves)
         return waves
 
+    def _by_levels(self, step: Step, levels: Levels) -> Callable[[int, int], None]:
+        """What fills in the levels that some rows need."""
+        net, halves = self._net, np.arange(needs.LEVELS) / 2
+        cuts = self._cuts(step, halves if net.theta == neurons.NOT_STEPPED else halves > net.theta)
+        channels = np.flatnonzero(~np.isnan(step.threshold)).tolist()
+
+        def require(top: int, bottom: int) -> None:
+            for c in channels:
+                needs.require_levels(
+                    net.pixels, c, tuple(cuts[c]), c == channels[0], self._words, levels, top, bottom
+                )
+
+        return require
+
+    def _by_sums(self, step: Step) -> Callable[[int, int], None]:
+        """What fills in the sums that some rows need, and what their pulses carry."""
+        net, idle = self._net, np.isnan(step.threshold)
+        graded = (step.beta > 0) & (net.theta == neurons.NOT_STEPPED)
+        seed_cut, open_cut = self._cuts(step, np.arange(2)).T
+        numbers = np.zeros(len(idle), [(name, seed_cut.dtype) for name in needs.CHANNEL])
+        numbers["offset"], numbers["gain"], numbers["threshold"] = net.offset, 1 / net.scale, step.threshold
+        numbers["remainder"], numbers["floor"], numbers["ceiling"] = (
+            net.offset - numbers["offset"],
+            FLOOR,
+            net.ceiling,
+        )
+        numbers["weakness"][graded] = 1 / np.maximum(step.beta[graded], 1e-30)
+        numbers["seed_cut"] = np.where(idle, -np.inf, seed_cut)
+        numbers["open_cut"] = np.where(idle | graded, -np.inf, open_cut)
+        if self._sums is not None:
+            self._sums = self._sums._replace(slack=4 * ROUNDING * float(numbers["weakness"].max()))
+        channels = np.flatnonzero(~idle | step.carried)
+        arguments = net.pixels, channels, numbers[channels], step.carried, max(net.theta, 0.0)
+        return partial(needs.require_sums, *arguments, self._words, self._sums)
+
     def _cuts(self, step: Step, linking: Array) -> Array:
         """(channels, values of L): the highest stored value that stays quiet, in a float that holds it."""
-        exact = neurons.highest_quiet(self._net, step.threshold, 1 + step.beta[:, None] * linking)
+        net = self._net
+        exact = neurons.highest_quiet(net, step.threshold, 1 + step.beta[:, None] * linking)
+        if not (
+            np.can_cast(net.pixels.dtype, np.float32) and 1e-30 < net.scale.min() <= net.scale.max() < 1e30
+        ):
+            return exact
         with np.errstate(over="ignore"):
-            cuts = exact.astype(np.result_type(self._net.pixels.dtype, np.float32))
+            cuts = exact.astype(np.float32)
             return np.where(cuts > exact, np.nextafter(cuts, -np.inf), cuts)
 
     def _settle(self, count: int, arrival: Array, frame: int) -> None:

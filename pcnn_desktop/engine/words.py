@@ -16,10 +16,11 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from pcnn_desktop.core.arrays import Array
 from pcnn_desktop.engine.jit import kernel
-from pcnn_desktop.engine.lanes import LANES, above, count_ones, greater, load, plus, put, times
+from pcnn_desktop.engine.lanes import LANES, above, count_ones, flip, load, positive, scaled_sum
 
 Word = np.uint64
 NONE, ONE, LAST, ALL = Word(0), Word(1), Word(LANES - 1), Word(2**LANES - 1)
+SIGN = 2**31
 
 
 class Words(NamedTuple):
@@ -53,7 +54,7 @@ class Levels(NamedTuple):
 class Sums(NamedTuple):
     """For each neuron, the sum that it must exceed, and what its pulse carries, negated until it fires.
 
-    The neighbours lie at `distances`. Sums are trusted to within the share `doubt`.
+    The neighbours lie at `distances`. Sums are trusted to within the share `doubt`, plus `slack`.
     """
 
     needed: Array
@@ -61,6 +62,7 @@ class Sums(NamedTuple):
     distances: Array
     weights: Array
     doubt: float
+    slack: float
 
 
 @kernel()
@@ -120,7 +122,7 @@ def _fire(words: Words, count: int, arrival: Array, stamp: int) -> int:
         row = np.int64(np.uint32(word - words.origin) // np.uint32(words.pitch))
         column = LANES * (word - words.origin - row * words.pitch)
         if row * width + column + LANES <= height * width:
-            put(arrival, row * width + column, fresh, stamp)
+            flip(arrival, row * width + column, fresh, stamp)
             continue
         while fresh:
             arrival[row, column + np.int64(trailing_zeros(fresh))] = stamp
@@ -200,8 +202,7 @@ def _compare_levels(words: Words, levels: Levels, count: int) -> None:
 def _send(words: Words, sums: Sums, count: int) -> None:
     """Make what the front's pulses carry positive."""
     for index in range(count):
-        start = LANES * np.int64(words.active[index])
-        put(sums.carries, start, words.fresh[index], times(load(sums.carries, start), -1))
+        flip(sums.carries, LANES * np.int64(words.active[index]), words.fresh[index], SIGN)
 
 
 @kernel()
@@ -211,12 +212,12 @@ def _compare_sums(words: Words, sums: Sums, count: int) -> bool:
     for index in range(count):
         word = words.active[index]
         start = LANES * np.int64(word)
-        total = times(greater(load(carries, start + distances[0]), 0), weights[0])
+        total = scaled_sum(positive(load(carries, start + distances[0])), weights[0], 0)
         for tap in range(1, len(weights)):
-            total = plus(total, times(greater(load(carries, start + distances[tap]), 0), weights[tap]))
+            total = scaled_sum(positive(load(carries, start + distances[tap])), weights[tap], total)
         needed = load(sums.needed, start)
-        sure = above(total, times(needed, 1 + sums.doubt)) & words.open[word]
-        doubtful = above(total, times(needed, 1 - sums.doubt)) & words.open[word] & ~sure
+        sure = above(scaled_sum(total, 1 - sums.doubt, -sums.slack), needed) & words.open[word]
+        doubtful = above(scaled_sum(total, 1 + sums.doubt, sums.slack), needed) & words.open[word] & ~sure
         words.fresh[index], words.doubtful[index] = sure, doubtful
         doubted |= doubtful
     return bool(doubted != NONE)

@@ -8,6 +8,7 @@ import numpy as np
 
 from pcnn_desktop.core.arrays import Array
 from pcnn_desktop.core.errors import InputError
+from pcnn_desktop.engine.report import Note
 from pcnn_desktop.methods.class_samples import ClassSamples
 
 MOST_CHANNELS = 3
@@ -49,16 +50,32 @@ def turns(samples: ClassSamples) -> list[Turn]:
     return [_turn(samples, row, order[place + 1 :], distinct) for place, row in enumerate(order)]
 
 
-def refuse_alike(samples: ClassSamples) -> None:
-    """Raise InputError if the means of two classes differ by no more than chance in every channel."""
-    for first, second in combinations(range(len(samples.labels)), 2):
-        chance = np.clip(2.5 * _standard_error(samples, first, second), 0.01, 0.25)
-        if (np.abs(_separation(samples, first, second)) <= chance).all():
-            raise InputError(
-                f"Classes {samples.labels[first]} and {samples.labels[second]} cannot be told apart: their "
-                "samples are equally bright on average. Paint them on pixels that differ, merge them, or "
-                "choose the competitive method, which also sees texture."
-            )
+def check_apart(samples: ClassSamples) -> list[Note]:
+    """A note on each pair of classes whose means differ by no more than chance in every channel.
+
+    It is an InputError instead if their deviations are alike too, or if no pair at all differs.
+    """
+    pairs = list(combinations(range(len(samples.labels)), 2))
+    alike = [pair for pair in pairs if _equally_bright(samples, *pair)]
+    for first, second in alike:
+        ratio = np.abs(np.log(samples.deviation[first] / samples.deviation[second]))
+        same = (ratio <= min(4 * _standard_error(samples, first, second), 0.15)).all()
+        if same or alike == pairs or np.array_equal(samples.mean[first], samples.mean[second]):
+            raise InputError(_cannot_tell(samples, first, second))
+    return [Note(_cannot_tell(samples, *pair)) for pair in alike]
+
+
+def _equally_bright(samples: ClassSamples, first: int, second: int) -> bool:
+    chance = min(max(2.5 * _standard_error(samples, first, second), 0.01), 0.25)
+    return bool((np.abs(_separation(samples, first, second)) <= chance).all())
+
+
+def _cannot_tell(samples: ClassSamples, first: int, second: int) -> str:
+    return (
+        f"Classes {samples.labels[first]} and {samples.labels[second]} cannot be told apart: their samples "
+        "are equally bright on average. Paint them on pixels that differ, merge them, or choose the "
+        "competitive method, which also sees texture."
+    )
 
 
 def _separation(samples: ClassSamples, first: int | list[int], second: int | list[int]) -> Array:

@@ -39,7 +39,7 @@ class ClassSamples:
     def restore(cls, fitted: Fitted) -> "ClassSamples":
         """The statistics that `fitted` holds."""
         numbers = {each.name: np.array(fitted[each.name], float) for each in fields(cls)}
-        return cls(**{**numbers, "labels": np.array(fitted["labels"], int)})
+        return cls(**{**numbers, "labels": np.nan_to_num(numbers["labels"]).clip(0, 256).astype(int)})
 
     def check(self, channels: int) -> None:
         """Raise ValueError unless these are the statistics of an image with so many channels."""

@@ -8,7 +8,7 @@ from pcnn_desktop.core.parameters import Parameter, Settings
 from pcnn_desktop.core.table import Cell, Table
 from pcnn_desktop.engine.record import Step
 from pcnn_desktop.engine.report import Marker, Report
-from pcnn_desktop.methods.boundaries import Boundary, Turn, refuse_alike, turns
+from pcnn_desktop.methods.boundaries import Boundary, Turn, check_apart, turns
 from pcnn_desktop.methods.class_samples import ClassSamples
 from pcnn_desktop.methods.planned import Plan, PlannedMethod
 
@@ -56,7 +56,7 @@ class GaussianMethod(PlannedMethod):
         return float(threshold)
 
     def plan(self, samples: ClassSamples, settings: Settings) -> Plan:
-        refuse_alike(samples)
+        notes = check_apart(samples)
         *firing, last = turns(samples)
         several = len({channel for turn in firing for channel in turn.telling}) > 1
         usual = {"deviations": 2.5, "gain": 4 / 3} if several else {"deviations": 3.5, "gain": 1.0}
@@ -75,6 +75,7 @@ class GaussianMethod(PlannedMethod):
         report = Report(
             chosen={key: value for key, value in (usual | given).items() if key in usual and key in settings},
             derived=Table(("Class", "Step", "Channel", "S_mid", "T", "β"), table),
+            notes=tuple(notes),
             densities=tuple(samples.densities(c, markers[c], gaussian=True) for c in sorted(markers)),
         )
         return Plan(steps, rest, report)

@@ -18,7 +18,7 @@ class KuntimadRanganath(PerfectMethod):
     conditions = "β_min < β_max"
 
     def linking(self, settings: Settings) -> Linking:
-        return Weighted(inverse_square(float(settings["radius"])))
+        return Weighted(inverse_square(settings["radius"]))
 
     def prescribe(self, ranges: Ranges, threshold: float | None) -> Prescription:
         top = ranges.object_max if threshold is None else threshold / JUST_UNDER

@@ -144,30 +144,33 @@ def _every(pixels: Array, starts: Array, stops: Array, stride: int) -> Array:
 @kernel()
 def _sum_runs(pixels: Array, starts: Array, stops: Array, low: Array, high: Array, scale: Array) -> Array:
     """(5, channels): the count, the sum and sum of squares about the middle, the least and the greatest."""
-    channels = pixels.shape[1]
-    sums, stored = np.zeros((5, channels)), pixels.reshape(-1)
-    for channel in range(channels):
-        sums[3, channel], sums[4, channel] = high[channel], low[channel]
-        for run in range(len(starts)):
-            values, length = stored[starts[run] * channels + channel :], stops[run] - starts[run]
-            _add_run(values, length, channels, low[channel], high[channel], scale[channel], sums[:, channel])
+    channels, batch = pixels.shape[1], 512
+    sums, stored, values = np.zeros((5, channels)), pixels.reshape(-1), np.empty(batch)
+    sums[3], sums[4] = high, low
+    for run in range(len(starts)):
+        for start in range(starts[run], stops[run], batch):
+            length = min(batch, stops[run] - start)
+            for c in range(channels):
+                for index in range(length):
+                    values[index] = stored[np.uint64((start + index) * channels + c)]
+                _add_batch(values, length, low[c], high[c], 1 / scale[c], sums, c)
     return sums
 
 
-@kernel(fastmath={"reassoc", "nnan", "nsz"})
-def _add_run(
-    values: Array, length: int, stride: int, low: float, high: float, scale: float, sums: Array
-) -> None:
-    count, total, squares, least, greatest = sums[0], sums[1], sums[2], sums[3], sums[4]
-    middle, gain = (low + high) / 2, 1 / scale
+@kernel(fastmath={"reassoc", "nsz"})
+def _add_batch(values: Array, length: int, low: float, high: float, gain: float, sums: Array, c: int) -> None:
+    count, total, squares, least, greatest = sums[0, c], sums[1, c], sums[2, c], sums[3, c], sums[4, c]
+    middle, records = (low + high) / 2, 0
     for index in range(length):
-        value = np.float64(values[np.uint64(index * stride)])
+        value = values[index]
         kept = (value >= low) & (value <= high)
         distance = (value - middle) * gain if kept else 0.0
-        count, total, squares = (
-            count + (1.0 if kept else 0.0),
-            total + distance,
-            squares + distance * distance,
-        )
-        least, greatest = min(least, value if kept else high), max(greatest, value if kept else low)
-    sums[0], sums[1], sums[2], sums[3], sums[4] = count, total, squares, least, greatest
+        count += 1.0 if kept else 0.0
+        total += distance
+        squares += distance * distance
+        records += kept & ((value < least) | (value > greatest))
+    # A running minimum would keep the loop above from being vectorised, and few batches set a record.
+    for index in range(length if records else 0):
+        if low <= values[index] <= high:
+            least, greatest = min(least, values[index]), max(greatest, values[index])
+    sums[0, c], sums[1, c], sums[2, c], sums[3, c], sums[4, c] = count, total, squares, least, greatest

@@ -10,16 +10,17 @@ from pcnn_desktop.core.table import Cell, Table
 from pcnn_desktop.engine.record import Step
 from pcnn_desktop.engine.report import Marker, Note, Report
 from pcnn_desktop.methods.base import Needs
-from pcnn_desktop.methods.boundaries import refuse_alike
+from pcnn_desktop.methods.boundaries import check_apart
 from pcnn_desktop.methods.class_samples import ClassSamples
 from pcnn_desktop.methods.planned import Plan, PlannedMethod
 
 RADIUS = Parameter(
-    "radius", "Radius", str, "1", "1 links four neighbours and 1.5 links eight. The first copes with more overlap.",
-    choices=("1", "1.5"), symbol="r",
+    "radius", "Radius", float, 1.0,
+    "1 links four neighbours, and 1.5 links eight. Four cope with more overlap.",
+    low=1, high=1.5, symbol="r",
 )  # fmt: skip
-BORDER_LINKING = {"1": (2.0, 1.0), "1.5": (2.5, 2.0)}
-"""For each radius: L_Rmin at a rectangle's corner, and L_Bmax just outside its edge (2.1.4)."""
+BORDER_LINKING = {4: (2.0, 1.0), 8: (2.5, 2.0)}
+"""For four and eight neighbours: L_Rmin at a rectangle's corner, and L_Bmax just outside its edge (2.1.4)."""
 
 
 @dataclass(frozen=True)
@@ -61,10 +62,13 @@ class PerfectMethod(PlannedMethod):
         least, greatest = samples.least[:, 0].tolist(), samples.greatest[:, 0].tolist()
         ground, figure = np.lexsort((samples.mean[:, 0], greatest))
         if greatest[figure] - greatest[ground] <= 0.005 * (greatest[figure] - min(least)):
-            refuse_alike(samples)
+            check_apart(samples)
         label, rest = int(samples.labels[figure]), int(samples.labels[ground])
         ranges = Ranges(
-            least[figure], greatest[figure], greatest[ground], *BORDER_LINKING[settings["radius"]]
+            least[figure],
+            greatest[figure],
+            greatest[ground],
+            *BORDER_LINKING[len(self.linking(settings).kernel.weights)],
         )
         key = f"T_{label}_1"
         found = self.prescribe(ranges, settings.get(key))

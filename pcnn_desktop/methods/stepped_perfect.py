@@ -15,8 +15,9 @@ class SteppedPerfect(PerfectMethod):
     conditions = "S_Bmax ≤ T < S_Rmax"
 
     def linking(self, settings: Settings) -> Linking:
-        _, theta = BORDER_LINKING[settings["radius"]]
-        return Weighted(inverse_square(float(settings["radius"])), theta)
+        kernel = inverse_square(settings["radius"])
+        _, theta = BORDER_LINKING[len(kernel.weights)]
+        return Weighted(kernel, theta)
 
     def prescribe(self, ranges: Ranges, threshold: float | None) -> Prescription:
         threshold = threshold or ranges.background_max
