@@ -88,13 +88,13 @@ def _fire_unaided(stimulus: Array, thresholds: Array, steps: Array) -> None:
     for at in range(len(stimulus)):
         waits = 0
         for power in range(7, -1, -1):
-            waits += np.int64(stimulus[at] <= thresholds[np.uint8(waits + (1 << power) - 1)]) << power
+            waits += int(stimulus[at] <= thresholds[np.uint8(waits + (1 << power) - 1)]) << power
         steps[at] = 0 if np.isnan(stimulus[at]) else waits + 1
 
 
 @kernel()
 def _find_front(
-    stimulus: Array, linking: Array, starts: Array, beta: float, threshold: float, front: Array
+    stimulus: Array, linking: Array, starts: Array, beta: np.float32, threshold: np.float32, front: Array
 ) -> int:
     """List the neurons of these chunks that pass the threshold, and return how many they are."""
     passes = np.zeros(_CHUNK, np.uint8)

@@ -29,7 +29,7 @@ class _Patch:
 
 
 class DescentRun(Run):
-    """One frame for each step. `stimulus` and `steps` are laid out by `grid`, and `fronts` counts each step."""
+    """One frame for each step. `stimulus` and `steps` are laid out by `grid`, and `fronts` is by step."""
 
     def __init__(self, grid: Grid, stimulus: Array, steps: Array, descent: Descent, fronts: Array) -> None:
         self._grid, self._stimulus, self._steps, self._descent = grid, stimulus, steps, descent

@@ -1,14 +1,16 @@
 """A free-running network as a method describes it, and the running of it."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import pairwise
 
 import numpy as np
 
 from pcnn_desktop.core.arrays import Array
 from pcnn_desktop.core.errors import InputError
 from pcnn_desktop.core.progress import Progress
-from pcnn_desktop.engine.free_running import CHUNK, WEIGHTED, History, Neuron, State, run_steps
+from pcnn_desktop.core.threads import cores, spread
+from pcnn_desktop.engine.free_running import WEIGHTED, History, Neuron, State, Zone, run_steps
 from pcnn_desktop.engine.grid import Grid
 from pcnn_desktop.engine.run import Timeline
 
@@ -26,7 +28,7 @@ class Synapse:
 
 @dataclass(frozen=True)
 class Threshold:
-    """T starts at `start`. Each step keeps a share, takes away `decay` and, after a pulse, adds `recharge`."""
+    """From `start`, each step keeps a share of T, takes `decay` and, after a pulse, adds `recharge`."""
 
     start: float
     kept: float
@@ -83,7 +85,7 @@ class Network:
         """The state before step 1. If `lean`, values that no later step needs get no row of their own."""
 
         def zeros(needed: bool) -> Array:
-            return np.zeros(len(stimulus) if needed else CHUNK, np.float32)
+            return np.zeros(len(stimulus) if needed else 0, np.float32)
 
         feeding, threshold = zeros(True) if self.feeding else stimulus, 0 * stimulus
         threshold += np.float32(self.threshold.start)
@@ -103,23 +105,29 @@ def run_freely(
 ) -> tuple[Array, Timeline]:
     """The packed pulses and the timeline. A single pass ends early once every neuron has fired."""
     if history_bytes(grid.size, steps) > MAX_HISTORY_BYTES:
+        most = MAX_HISTORY_BYTES // grid.size * 8 - 1
         raise InputError(
-            f"The pulses of {steps} steps on this image would pass the limit of {MAX_HISTORY_BYTES // 2**30} GiB. "
-            f"Ask for {max(1, MAX_HISTORY_BYTES // grid.size * 8 - 1)} steps or fewer, or crop the image."
+            f"The pulses of {steps} steps on this image would pass the limit of "
+            f"{MAX_HISTORY_BYTES // 2**30} GiB. Ask for {most} steps or fewer, or crop the image."
         )
     packed = np.zeros((steps // 8 + 1, grid.size), np.uint8)
     history = History(packed, grid.margin, grid.distances(network.offsets))
     state = network.at_rest(stimulus[grid.margin : -grid.margin], lean=True)
     neurons = len(stimulus) - np.count_nonzero(np.isnan(stimulus))
-    totals = np.zeros((steps + 1, 2))
-    together = 1 if network.fast_linking else int(np.clip(2**27 // grid.size, 1, 8))
-    for first in range(1, steps + 1, together):
-        progress(first / steps, f"Step {first} of {steps}")
-        run_steps(network.neuron, state, history, first, min(first + together, steps + 1), totals)
+    totals = np.zeros((steps, 2))
+    together = 1 if network.fast_linking else int(np.clip(2**27 // grid.size, 1, 20))
+    rounds = _zones(len(state.stimulus), grid.margin, together, 1 if network.fast_linking else cores())
+    for done in range(0, steps, together):
+        progress(done / steps, f"Step {done + 1} of {steps}")
+        stop = min(done + together, steps)
+        for zones in rounds:
+            totals[done:stop] += sum(
+                spread(partial(run_steps, network.neuron, state, history, done + 1, stop + 1), zones)
+            )
         if network.single_pass and totals[:, 0].sum() == neurons:
-            steps = int(np.flatnonzero(totals[:, 0])[-1])
+            steps = int(np.flatnonzero(totals[:, 0])[-1]) + 1
             break
-    fronts, thresholds = totals[1 : steps + 1].T
+    fronts, thresholds = totals[:steps].T
     waiting = neurons - network.single_pass * (fronts.cumsum() - fronts)
     timeline = Timeline(
         np.arange(1, steps + 1),
@@ -128,3 +136,14 @@ def run_freely(
         (thresholds / waiting)[:, None],
     )
     return packed[: steps // 8 + 1], timeline
+
+
+def _zones(size: int, reach: int, steps: int, threads: int) -> tuple[list[Zone], list[Zone]]:
+    """Bands that can take several steps side by side, and then the seams between them.
+
+    A band does not know its neighbour's new pulses, so it draws back from their border by `reach` each step.
+    """
+    count = int(np.clip(size // max(4 * reach * steps, 2**14), 1, threads))
+    cuts = [size * each // count for each in range(count + 1)]
+    bands = [Zone(low, high, reach * (low > 0), -reach * (high < size)) for low, high in pairwise(cuts)]
+    return bands, [Zone(cut, cut, -reach, reach) for cut in cuts[1:-1]]

@@ -1,4 +1,4 @@
-"""F, L, U and T of the neurons on screen. A neuron's state follows from its own and its neighbours' pulses."""
+"""F, L, U and T of the neurons on screen. They follow from their own and their neighbours' pulses."""
 
 import threading
 
@@ -17,7 +17,7 @@ _NO_LOG = np.zeros((0, len(State._fields)), np.float32)
 
 
 class Replay:
-    """The neurons of one view, at any step. It keeps a bounded set of checkpoints, closest near the last visit."""
+    """The neurons of one view, at any step. Its checkpoints are bounded, and densest near the last visit."""
 
     def __init__(self, network: Network, grid: Grid, stimulus: Array, packed: Array, view: View) -> None:
         self.view, self._network, self._grid, self._packed = view, network, grid, packed
@@ -35,7 +35,7 @@ class Replay:
             reached = max((each for each in self._checkpoints if each <= step), default=0)
             state = self._checkpoints.get(reached) or self._network.at_rest(self._stimulus)
             while reached < step:
-                # Stopping halfway, again and again, leaves the checkpoints that scrubbing backwards will need.
+                # Stopping halfway, again and again, leaves the checkpoints for scrubbing backwards.
                 halfway = (reached + step) // 16 * 8
                 stop = halfway if halfway > reached else step
                 state, reached = self._advanced(state, reached, stop), stop

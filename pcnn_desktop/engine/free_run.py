@@ -23,7 +23,7 @@ Pixel = tuple[int, int]
 
 
 class FreeRun(Run):
-    """`stimulus` and each row of `packed` are laid out by `grid`. The method sets the labels and the report."""
+    """`stimulus` and each row of `packed` are laid out by `grid`. The method sets labels and report."""
 
     free_running = True
 

@@ -51,7 +51,7 @@ class Neuron(NamedTuple):
 
 
 class State(NamedTuple):
-    """S, F, L, U and T as float32 rows. A value that no later step needs may have a row of only CHUNK."""
+    """S, F, L, U and T as float32 rows. A value that no later step needs may have an empty row."""
 
     stimulus: Array
     feeding: Array
@@ -61,43 +61,55 @@ class State(NamedTuple):
 
 
 class History(NamedTuple):
-    """Packed pulses. Neuron i is at column `origin` + i, and its neighbours are `distances` away, by rings."""
+    """Packed pulses. Neuron i is at column `origin` + i, with its rings of neighbours `distances` away."""
 
     packed: Array
     origin: int
     distances: Array
 
 
-@kernel()
-def run_steps(neuron: Neuron, state: State, history: History, first: int, stop: int, totals: Array) -> None:
-    """Run steps `first` to `stop` − 1, and add to row n of `totals` its pulses and the sum of its thresholds.
+class Zone(NamedTuple):
+    """The neurons from `low` to `high` − 1, whose bounds move by so much with each step."""
 
-    Each step follows a few chunks behind the one before, while their values are still in the cache. Fast
-    linking reaches across the whole image, so it must be given one step at a time.
+    low: int
+    high: int
+    low_moves: int
+    high_moves: int
+
+
+@kernel()
+def run_steps(neuron: Neuron, state: State, history: History, first: int, stop: int, zone: Zone) -> Array:
+    """Run steps `first` to `stop` − 1 in a zone. Returns (steps, 2): the pulses, and the sum of thresholds.
+
+    Each step follows just behind the one before, while their values are still in the cache. Fast linking
+    reaches across the whole image, so it must be given all of it, and one step at a time.
     """
-    size, counts = len(state.stimulus), _counts(history)
-    lag = (history.origin // CHUNK + 1) * CHUNK
-    for lead in range(0, size + lag * (stop - first - 1), CHUNK):
-        for step in range(first, stop):
-            start = lead - lag * (step - first)
-            if not 0 <= start < size:
+    counts, spare = _counts(history), np.zeros((2, CHUNK), np.float32)
+    totals, lag = np.zeros((stop - first, 2)), history.origin
+    if neuron.fast:
+        for start in range(0, zone.high, CHUNK):
+            _feed(neuron, _part(state, start, start + CHUNK, spare), history, start, first, counts)
+        _link_fast(neuron, state, history, first)
+    for lead in range(zone.low, zone.high + 2 * lag * len(totals), CHUNK):
+        for later, step in enumerate(range(first, stop)):
+            start = max(lead - later * lag, zone.low + later * zone.low_moves)
+            end = min(lead - later * lag + CHUNK, zone.high + later * zone.high_moves)
+            if start >= end:
                 continue
-            if neuron.fast and start == 0:
-                _link_fast(neuron, state, history, step, counts)
-            here = _chunk(state, start)
+            here, (row, bit) = _part(state, start, end, spare), _place(history, step)
             if not neuron.fast:
                 _feed(neuron, here, history, start, step, counts)
             _link(neuron, here, history, start, step, counts)
-            row, bit = _place(history, step)
-            _fire(neuron, here.activity, here.threshold, row[history.origin + start :], bit, totals[step])
+            _fire(neuron, here.activity, here.threshold, row[history.origin + start :], bit, totals[later])
+    return totals
 
 
 @kernel()
 def replay_steps(neuron: Neuron, state: State, history: History, first: int, stop: int, log: Array) -> None:
-    """Bring the state through steps whose pulses are known. A `log` with rows gets the first neuron's state."""
-    counts = _counts(history)
+    """Bring the state through steps whose pulses are known. Any rows of `log` get neuron 0's states."""
+    counts, spare = _counts(history), np.zeros((2, CHUNK), np.float32)
     for start in range(0, len(state.stimulus), CHUNK):
-        here = _chunk(state, start)
+        here = _part(state, start, start + CHUNK, spare)
         for step in range(first, stop):
             if step > 1:
                 row, bit = _place(history, step - 1)
@@ -134,11 +146,10 @@ def _counts(history: History) -> Array:
 
 
 @kernel()
-def _chunk(state: State, start: int) -> State:
-    size = min(CHUNK, len(state.stimulus) - start)
-    here = slice(start, start + size)
-    linking = state.linking[here] if start < len(state.linking) else state.linking[:size]
-    activity = state.activity[here] if start < len(state.activity) else state.activity[:size]
+def _part(state: State, start: int, end: int, spare: Array) -> State:
+    here, size = slice(start, end), min(end, len(state.stimulus)) - start
+    linking = state.linking[here] if len(state.linking) else spare[0, :size]
+    activity = state.activity[here] if len(state.activity) else spare[1, :size]
     return State(state.stimulus[here], state.feeding[here], linking, activity, state.threshold[here])
 
 
@@ -234,11 +245,9 @@ def _next_threshold(neuron: Neuron, threshold: np.float32, fired: bool) -> np.fl
 
 
 @kernel()
-def _link_fast(neuron: Neuron, state: State, history: History, step: int, counts: Array) -> None:
-    """Update F everywhere, then spread this step's pulses until they capture no one more."""
+def _link_fast(neuron: Neuron, state: State, history: History, step: int) -> None:
+    """Fire the seeds, and spread their pulses until they capture no one more."""
     size, origin, distances = len(state.stimulus), history.origin, history.distances
-    for start in range(0, size, CHUNK):
-        _feed(neuron, _chunk(state, start), history, start, step, counts)
     (row, bit), weights = _place(history, step), neuron.linking_weights
     feeding, linking, threshold = state.feeding, state.linking, state.threshold
     beta, kept, shape, theta = (

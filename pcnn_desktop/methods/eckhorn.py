@@ -22,13 +22,13 @@ from pcnn_desktop.methods.free import RECHARGE, STEPS, THRESHOLD, FreeRunning
 
 SWITCHES = (
     Parameter("single_pass", "Single pass", bool, False, "Each neuron fires once, and then the run ends."),
-    Parameter("direct_feeding", "Direct feeding", bool, False, "F is the stimulus, with no leak or neighbours."),
+    Parameter("direct_feeding", "Direct feeding", bool, False, "F is S, with no leak or neighbours."),
     Parameter("fast_linking", "Fast linking", bool, False, "A wave runs its whole course within one step."),
     Parameter("stepped_linking", "Stepped linking", bool, False, "L is 1 or 0, and has no memory."),
-    Parameter("linear_decay", "Linear decay", bool, False, "The threshold falls by dT a step, not by a share."),
+    Parameter("linear_decay", "Linear decay", bool, False, "T falls by dT a step, not by a share."),
     Parameter(
         "reset", "Reset", bool, False,
-        "A pulse sets the threshold to the recharge, and does not add it. A single pass has no use for either.",
+        "A pulse sets T to the recharge, and does not add it. In a single pass, neither matters.",
     ),
 )  # fmt: skip
 
@@ -53,19 +53,20 @@ class Eckhorn(FreeRunning):
             high=100, usual=(0, 2), symbol="β",
         ),
         replace(THRESHOLD, advanced=True),
-        _advanced("threshold_decay", "Threshold leak", "α_T", 0.2, "A step multiplies T by exp(−α_T).", 50, 1),
+        _advanced("threshold_decay", "Threshold leak", "α_T", 0.2, "A step keeps exp(−α_T) of T.", 50, 1),
         _advanced("decay", "Linear decay step", "dT", 0.05, "What linear decay takes from T a step.", 100, 1),
         replace(RECHARGE, symbol="V_T", advanced=True),
-        _advanced("feeding_decay", "Feeding leak", "α_F", 0.1, "A step multiplies F by exp(−α_F).", 50, 2),
-        _advanced("feeding_gain", "Feeding gain", "V_F", 0.1, "How much the neighbours' pulses add to F.", 100, 1),
-        _advanced("linking_decay", "Linking leak", "α_L", 1.0, "A step multiplies L by exp(−α_L).", 50, 2),
-        _advanced("linking_gain", "Linking gain", "V_L", 1.0, "How much the neighbours' pulses add to L.", 100, 2),
+        _advanced("feeding_decay", "Feeding leak", "α_F", 0.1, "A step keeps exp(−α_F) of F.", 50, 2),
+        _advanced("feeding_gain", "Feeding gain", "V_F", 0.1, "What nearby pulses add to F.", 100, 1),
+        _advanced("linking_decay", "Linking leak", "α_L", 1.0, "A step keeps exp(−α_L) of L.", 50, 2),
+        _advanced("linking_gain", "Linking gain", "V_L", 1.0, "What nearby pulses add to L.", 100, 2),
         _advanced(
             "linking_threshold", "Linking threshold", "θ_L", 0.0,
             "Stepped linking starts once the pulsing neighbours weigh more than this.", 100, 1,
         ),
         Parameter(
-            "linking_shape", "Stepped linking shape", str, "step", "Whether L jumps to 1 at θ_L or rises towards it.",
+            "linking_shape", "Stepped linking shape", str, "step",
+            "Whether L jumps to 1 at θ_L or rises towards it.",
             choices=("step", "squash"), advanced=True,
         ),
         Parameter(
@@ -73,15 +74,18 @@ class Eckhorn(FreeRunning):
             choices=("gaussian", "inverse-square"), advanced=True,
         ),
         Parameter(
-            "radius", "Kernel radius", float, 1.5, "How far pulses reach, in pixels. 1.5 is the eight neighbours.",
+            "radius", "Kernel radius", float, 1.5,
+            "How far pulses reach, in pixels. 1.5 is the eight neighbours.",
             low=1, high=5, symbol="r", advanced=True,
         ),
         Parameter(
-            "feeding_width", "Feeding width", float, 1.0, "The deviation of the Gaussian kernel M, in pixels.",
+            "feeding_width", "Feeding width", float, 1.0,
+            "The deviation of the Gaussian kernel M, in pixels.",
             low=0.3, high=10, symbol="σ_M", advanced=True,
         ),
         Parameter(
-            "linking_width", "Linking width", float, 1.0, "The deviation of the Gaussian kernel W, in pixels.",
+            "linking_width", "Linking width", float, 1.0,
+            "The deviation of the Gaussian kernel W, in pixels.",
             low=0.3, high=10, symbol="σ_W", advanced=True,
         ),
     )  # fmt: skip

@@ -35,8 +35,8 @@ RECHARGE = Parameter(
 def threshold_kept(default: float) -> Parameter:
     """The g of ICM and SCM."""
     return Parameter(
-        "threshold_kept", "Threshold kept", float, default, "The share of the threshold that outlasts a step.",
-        symbol="g",
+        "threshold_kept", "Threshold kept", float, default,
+        "The share of the threshold that outlasts a step.", symbol="g",
     )  # fmt: skip
 
 

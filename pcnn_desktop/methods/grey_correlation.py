@@ -1,4 +1,4 @@
-"""Ma and Cheng's method: neighbours link by how alike they are, and the least variance ratio picks the step."""
+"""Ma and Cheng's method: like neighbours link most, and the least variance ratio picks the step."""
 
 from dataclasses import replace
 
@@ -25,7 +25,7 @@ class GreyCorrelation(Splitting):
         ),
         Parameter(
             "stop", "Stop at", str, "lowest",
-            "Keep the lowest ratio of the whole run, or the last step before it first rises, as the paper does.",
+            "The lowest ratio of the whole run, or the last before it first rises, as in the paper.",
             choices=("lowest", "first-rise"), advanced=True,
         ),
     )  # fmt: skip

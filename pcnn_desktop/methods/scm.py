@@ -1,4 +1,7 @@
-"""The spiking cortical model (Zhan, Zhang and Ma 2009): U = f U + S (1 + W ∗ Y);  E = g E + h Y;  Y = U > E."""
+"""The spiking cortical model (Zhan, Zhang and Ma 2009).
+
+U = f U + S (1 + W ∗ Y);  E = g E + h Y;  Y = U > E
+"""
 
 import numpy as np
 

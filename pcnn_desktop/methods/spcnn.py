@@ -25,7 +25,7 @@ from pcnn_desktop.methods.histograms import DARKER, SIDES, otsu_threshold
 from pcnn_desktop.methods.scaling import refuse_flat
 
 _PAST_TIES = 1 + 1e-6
-"""The equations put S_max exactly on the threshold in step 2, and S′ in step 3. This keeps rounding out of it."""
+"""S_max lands exactly on the threshold in step 2, and S′ in step 3. This keeps rounding from deciding."""
 
 
 class Spcnn(FreeRunning):
@@ -35,7 +35,8 @@ class Spcnn(FreeRunning):
     parameters = (
         STEPS,
         Parameter(
-            "split", "Split at", float, None, "The stimulus above which neurons fire in step 3. auto is Otsu's.",
+            "split", "Split at", float, None,
+            "The stimulus above which neurons fire in step 3. auto is Otsu's.",
             low=1e-6, symbol="S′",
         ),
         Parameter(
@@ -53,14 +54,15 @@ class Spcnn(FreeRunning):
 
     def network(self, settings: Settings, stimulus: Array) -> Network:
         highest, split = float(stimulus.max()), settings["split"]
-        if split >= highest:
-            raise InputError(
-                f"split is {split:.4g}, and no stimulus in this image is above {highest:.4g}. Lower it, or use auto."
-            )
         sigma = cv2.meanStdDev(stimulus, mask=(stimulus > 0).view(np.uint8))[1].item()
         beta = (highest / split - 1) / 6
         recharge = sigma + 1 + 6 * beta
         third = 1 + sigma + sigma**2 + 6 * beta * sigma
+        if split >= highest or split * third >= recharge:
+            raise InputError(
+                f"split is {split:.4g}, which is too high for an image whose stimulus ends at {highest:.4g}. "
+                "Lower it, or use auto."
+            )
         return Network(
             Threshold(0, split * third / recharge, recharge * _PAST_TIES),
             linking=Synapse(inverse_square(1.5).matrix),

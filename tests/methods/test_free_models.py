@@ -73,10 +73,13 @@ def test_the_wider_family_matches_its_equations(name, seed):
 
 
 @pytest.mark.parametrize(("name", "given"), CASES)
-@pytest.mark.parametrize("shape", [(150, 170), (2, 9000)])
-def test_chunks_join_without_a_seam(name, given, shape):
-    ours, expected = both(name, *blotches(np.random.default_rng(1), shape), steps=19, **given)
-    assert (pulses_of(ours) != expected.pulses).sum() <= 5  # float32 rounding
+@pytest.mark.parametrize("shape", [(400, 130), (2, 9000)])
+def test_chunks_and_threads_join_without_a_seam(name, given, shape, monkeypatch):
+    monkeypatch.setattr(free_network, "cores", lambda: 3)
+    ours, expected = both(name, *blotches(np.random.default_rng(1), shape), steps=23, **given)
+    assert (pulses_of(ours) != expected.pulses).any(axis=0).sum() <= 10  # Float32 rounding moves a few.
+    np.testing.assert_array_equal(ours.timeline.front, pulses_of(ours).sum(axis=(1, 2)))
+    np.testing.assert_array_equal(ours.field("margin", 8, View.whole(shape)) > 0, pulses_of(ours)[8])
 
 
 @pytest.mark.parametrize("switch", SWITCH_NAMES)
@@ -199,6 +202,8 @@ def test_settings_that_would_never_end_or_overflow_are_refused(monkeypatch):
     ):
         with pytest.raises(InputError, match=words):
             run(name, image, **given)
+    with pytest.raises(InputError, match="too high"):  # Its threshold would grow for ever.
+        run("spcnn", np.eye(2), split=0.99)
     monkeypatch.setattr(free_network, "MAX_HISTORY_BYTES", 32 * 32 * 3)
     with pytest.raises(InputError, match="23 steps or fewer"):
         run("icm", image)

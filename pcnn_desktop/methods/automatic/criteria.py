@@ -11,7 +11,7 @@ from pcnn_desktop.engine.descent import sums_by_step
 
 @dataclass(frozen=True)
 class Splits:
-    """`count` and `mean` of S are (2, steps): the side that has fired, then the other. An empty side is NaN."""
+    """`count` and `mean` of S are (2, steps): the fired side, then the other. An empty side is NaN."""
 
     stimulus: Array
     steps: Array

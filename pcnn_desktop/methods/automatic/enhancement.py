@@ -1,6 +1,5 @@
 """Ways to prepare the stimulus. Ma and Cheng did not publish theirs, and none of these claims to be it."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import cv2
@@ -8,6 +7,7 @@ import numpy as np
 
 from pcnn_desktop.core.arrays import Array, Mask
 from pcnn_desktop.core.image import Plane
+from pcnn_desktop.core.progress import Progress, part
 from pcnn_desktop.core.table import Cell
 from pcnn_desktop.core.view import View
 from pcnn_desktop.engine.stimulus import FLOOR
@@ -23,30 +23,37 @@ CLEAR = 10
 FAINTEST = 0.7
 """An object is measured against its own peak, down to this share of the usual peak."""
 
-_SAMPLES = 2**15
+_SAMPLES = 2**14
 
 
 @dataclass(frozen=True)
 class Enhanced:
-    """Float32 S, (height, width), in (0, 1]. `dark` says that it is inverted, so that dark objects fire first."""
+    """Float32 S, (height, width), in (0, 1]. If `dark`, it is inverted, so that dark objects fire first."""
 
     stimulus: Array
     dark: bool = False
     found: dict[str, Cell] = field(default_factory=dict)
 
 
-def enhance(plane: Plane, name: str, objects: str | None) -> Enhanced:
+def enhance(plane: Plane, name: str, objects: str | None, progress: Progress) -> Enhanced:
     """`name` is one of ENHANCEMENTS. `objects` is "dark", "bright", or None to find out."""
     plane = _telling_colour(plane) if name == "auto" else plane
     refuse_flat(plane)
     image = grey_array(plane)
     if name in ("auto", "flatten"):
         polarities = (objects == "dark",) if objects else (False, True)
-        enhanced = (_automatic if name == "auto" else _flattened)(image, plane.valid, polarities)
+        sketch = Sketch(image, plane.valid)
+        progress(0.3, "Finding the ground")
+        if name == "auto":
+            ground = best_ground(sketch, polarities, part(progress, 0.3, 0.7))
+            enhanced = _automatic(image, plane.valid, sketch, ground)
+        else:
+            grounds = (local_ground(sketch, dark, 8) for dark in polarities)
+            enhanced = _flattened(image, plane.valid, max(grounds, key=lambda ground: ground.score))
         if enhanced and np.ptp(_counted(enhanced.stimulus, plane.valid)) > 0.5:
             return enhanced
         # Nothing stands out from the ground, so the ground's own shades are all there is to split.
-        return enhance(plane, "stretch", objects)
+        return enhance(plane, "stretch", objects, part(progress, 0.9, 1))
     if objects == "dark":
         image = np.maximum(1 - image, FLOOR)
     if name != "none":
@@ -73,17 +80,13 @@ def _equalised(image: Array, valid: Mask | None) -> Array:
     return _lifted((rank / rank[-1]).astype(np.float32))[levels]
 
 
-def _flattened(image: Array, valid: Mask | None, polarities: Sequence[bool]) -> Enhanced:
-    sketch = Sketch(image, valid)
-    ground = max((local_ground(sketch, dark, 8) for dark in polarities), key=lambda ground: ground.score)
+def _flattened(image: Array, valid: Mask | None, ground: Ground) -> Enhanced:
     height = np.maximum(_height(image, ground.level, ground.gain), 0)
     return Enhanced(_stretched(height, valid), ground.dark, {"Ground": ground.name})
 
 
-def _automatic(image: Array, valid: Mask | None, polarities: Sequence[bool]) -> Enhanced | None:
+def _automatic(image: Array, valid: Mask | None, sketch: Sketch, ground: Ground) -> Enhanced | None:
     """Level the ground, smooth what noise there is, and bring each object's peak to 1."""
-    sketch = Sketch(image, valid)
-    ground = best_ground(sketch, polarities)
     levels = _measure(image, valid, ground)
     if levels is None:
         return None

@@ -12,6 +12,7 @@ import cv2
 import numpy as np
 
 from pcnn_desktop.core.arrays import Array, Mask
+from pcnn_desktop.core.progress import Progress
 from pcnn_desktop.methods.automatic.sketch import LAG, Sketch
 
 PARTS = (4, 8, 16, 32, 64)
@@ -20,7 +21,7 @@ PARTS = (4, 8, 16, 32, 64)
 
 @dataclass(frozen=True)
 class Ground:
-    """An object's height above the ground is (grey − level) × gain, where the gain of dark objects is negative.
+    """An object's height above the ground is (grey − level) × gain. For dark objects the gain is negative.
 
     `level`, `gain` and `objects` have the sketch's shape.
     """
@@ -33,13 +34,13 @@ class Ground:
     score: float
 
 
-def best_ground(sketch: Sketch, polarities: Sequence[bool]) -> Ground:
+def best_ground(sketch: Sketch, polarities: Sequence[bool], progress: Progress) -> Ground:
     """The best of all the guesses, for dark objects (True), bright ones, or either."""
-    return max(_guesses(sketch, polarities), key=lambda ground: ground.score)
+    return max(_guesses(sketch, polarities, progress), key=lambda ground: ground.score)
 
 
 def local_ground(sketch: Sketch, dark: bool, parts: int) -> Ground:
-    """A smoothed opening, or for dark objects a closing, which removes whatever is narrower than its window."""
+    """A smoothed opening, or for dark objects a closing, which removes all that is narrower than it."""
     window = sketch.window(parts)
     level = cv2.morphologyEx(
         sketch.grey, cv2.MORPH_CLOSE if dark else cv2.MORPH_OPEN, np.ones(window, np.uint8)
@@ -48,7 +49,7 @@ def local_ground(sketch: Sketch, dark: bool, parts: int) -> Ground:
     return _judged(sketch, f"{'closing' if dark else 'opening'}, 1/{parts} wide", dark, level)
 
 
-def _guesses(sketch: Sketch, polarities: Sequence[bool]) -> Iterator[Ground]:
+def _guesses(sketch: Sketch, polarities: Sequence[bool], progress: Progress) -> Iterator[Ground]:
     for name, light, favour in (
         ("even", np.zeros_like(sketch.grey), 1.005),
         ("smooth", _smooth_light(sketch), 1),
@@ -58,7 +59,8 @@ def _guesses(sketch: Sketch, polarities: Sequence[bool]) -> Iterator[Ground]:
         for dark in polarities:
             bare = rest[sketch.valid & (above == dark)]
             yield _judged(sketch, name, dark, light + (np.median(bare) if bare.size else 0), favour)
-    for parts in PARTS:
+    for tried, parts in enumerate(PARTS):
+        progress(tried / len(PARTS), "Finding the ground")
         if sketch.window(parts)[0] > LAG + 2:
             yield from (local_ground(sketch, dark, parts) for dark in polarities)
 
@@ -75,8 +77,9 @@ def _judged(sketch: Sketch, name: str, dark: bool, level: Array, favour: float =
     return Ground(name, dark, level, gain, objects, favour * sketch.agreement(objects != dark))
 
 
-def _smooth_light(sketch: Sketch, every: int = 4) -> Array:
+def _smooth_light(sketch: Sketch) -> Array:
     """A cubic surface: fitted first to the slopes, of which edges are outliers, and then to both sides."""
+    every = max(LAG, int(np.sqrt(sketch.grey.size) / 42))
     rows, columns = (np.linspace(-1, 1, side)[:, None] ** np.arange(4) for side in sketch.grey.shape)
     down, across = np.array([(i, j) for i in range(4) for j in range(4 - i)][1:]).T
     terms = rows[::every, None, down] * columns[None, ::every, across]

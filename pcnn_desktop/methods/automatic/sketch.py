@@ -12,7 +12,7 @@ AREA = 2**16, 2**19
 LAG = 4
 """An edge is a difference between sketch pixels this far apart, which is wider than the blur."""
 APART = 4
-"""Two sides whose means differ by fewer deviations of the noise than this are only the halves of the noise."""
+"""Two sides whose means differ by fewer deviations of the noise than this are just its two halves."""
 
 
 class Sketch:
@@ -29,12 +29,16 @@ class Sketch:
             self.valid = share >= share.max() / 2
             nearest = tuple(ndimage.distance_transform_edt(~self.valid, None, False, True))
             small = small[nearest] / share[nearest]
-        self._whole_pairs = np.concatenate([(one & other).ravel() for one, other in _pairs(self.valid)])
+        whole = np.concatenate([(one & other).ravel() for one, other in _pairs(self.valid)])
+        self._whole_pairs = slice(None) if whole.all() else whole
+        # After the blur, every third pixel tells as much as all of them.
+        self._counted = np.flatnonzero(self.valid)[:: 3 if self.valid.sum() > 2**12 else 1]
         small = cv2.GaussianBlur(small, (0, 0), 1)
         self.noise = noise_of(self._differences(small))
         self.grey = self._without_glints(small)
         edges = self._differences(self.grey)
         self._edges = edges - np.clip(edges, -3 * self.noise, 3 * self.noise)
+        self._edge_power = _dot(self._edges, self._edges)
 
     def window(self, parts: int) -> tuple[int, int]:
         """A square of odd side, `parts` of which span the sketch."""
@@ -43,12 +47,12 @@ class Sketch:
 
     def split(self, height: Array) -> Mask:
         """The pixels on the higher side."""
-        return height > parting(height[self.valid], self.noise)
+        return height > parting(height.take(self._counted), self.noise)
 
     def agreement(self, brighter: Mask) -> float:
         """The correlation of a mask's outline with the image's edges. Uneven light has no edges to add."""
         outline = self._differences(brighter.view(np.int8))
-        most = np.sqrt(np.count_nonzero(outline) * _dot(self._edges, self._edges))
+        most = np.sqrt(np.count_nonzero(outline) * self._edge_power)
         return float(_dot(outline, self._edges) / most) if most else 0.0
 
     def _differences(self, image: Array) -> Array:

@@ -78,11 +78,12 @@ class Splitting(Method):
 
     def apply(self, plane: Plane, fitted: Fitted, settings: Settings, progress: Progress) -> Run:
         progress(0, "Preparing the image")
-        grid, enhanced = Grid(plane.shape, 1), enhance(plane, settings["enhancement"], settings["objects"])
+        grid = Grid(plane.shape, 1)
+        enhanced = enhance(plane, settings["enhancement"], settings["objects"], part(progress, 0, 0.4))
         stimulus, dark, found = grid.lay_out(enhanced.stimulus, plane.valid), enhanced.dark, enhanced.found
         del enhanced
         descent = self.descent(float(np.fmin.reduce(stimulus)), float(np.fmax.reduce(stimulus)), settings)
-        steps = descend(stimulus, grid, descent, part(progress, 0.3, 0.95))
+        steps = descend(stimulus, grid, descent, part(progress, 0.4, 0.95))
         splits = Splits.of(stimulus, steps)
         scores = self.scores(splits)
         step, notes = self._choose(scores, settings)
