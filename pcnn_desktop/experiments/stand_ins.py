@@ -5,7 +5,7 @@ import numpy as np
 from pcnn_desktop.core.arrays import Array, Bytes
 from pcnn_desktop.experiments.scenes import DARKEST, Scene
 
-SKY, LAND, ROAD, BUILDING = 1, 2, 3, 4
+SKY, BUILDING, LAND, ROAD = 1, 2, 3, 4
 
 
 def street(*, seed: int = 0) -> Scene:
@@ -13,24 +13,15 @@ def street(*, seed: int = 0) -> Scene:
     random = np.random.default_rng(seed)
     y, x = np.mgrid[:192, :256] / 256
     truth = _street_plan(random, y, x)
-
-    def mix(first: tuple[float, ...], second: tuple[float, ...], share: Array) -> Array:
-        return first + np.subtract(second, first) * np.clip(share, 0, 1)[..., None]
-
-    def noise(grain: int) -> Array:
-        return _smooth_noise(random, truth.shape, grain)
-
+    clouds, crops, rough, shade = (_smooth_noise(random, truth.shape, grain) for grain in (28, 30, 2, 22))
     windows = (x * 256 % 12 < 5) & (y * 256 % 14 < 6)
-    looks = {
-        SKY: mix((0.42, 0.6, 0.88), (0.9, 0.9, 0.92), 0.3 + 0.6 * noise(28)),
-        LAND: mix((0.2, 0.42, 0.14), (0.6, 0.48, 0.28), 0.3 + 2 * noise(30))
-        * (1 + 0.2 * noise(2))[..., None],
-        ROAD: mix((0.5, 0.5, 0.52), (0.2, 0.21, 0.27), 4 * noise(22) - 1.5),
-        BUILDING: mix((0.62, 0.3, 0.22), (0.86, 0.82, 0.72), 1.0 * (x > 0.5))
-        * (1 - 0.7 * windows)[..., None],
-    }
-    pixels = np.choose(truth[..., None] - 1, list(looks.values())) + random.normal(0, 0.02, (*truth.shape, 3))
-    return Scene("Street", _clipped(pixels), truth, ("Sky", "Land", "Road", "Building"))
+    sky = _mix((0.42, 0.6, 0.88), (0.9, 0.9, 0.92), 0.3 + 0.6 * clouds)
+    building = _mix((0.62, 0.3, 0.22), (0.86, 0.82, 0.72), x > 0.5) * (1 - 0.7 * windows)[..., None]
+    land = _mix((0.2, 0.42, 0.14), (0.6, 0.48, 0.28), 0.3 + 2 * crops) * (1 + 0.2 * rough)[..., None]
+    road = _mix((0.5, 0.5, 0.52), (0.2, 0.21, 0.27), 4 * shade - 1.5)
+    pixels = np.choose(truth[..., None] - 1, (sky, building, land, road))
+    pixels += random.normal(0, 0.02, pixels.shape)
+    return Scene("Street", _clipped(pixels), truth, ("Sky", "Building", "Land", "Road"))
 
 
 def grains(*, seed: int = 0, fade: float = 0.68) -> Scene:
@@ -53,6 +44,11 @@ def _street_plan(random: np.random.Generator, y: Array, x: Array) -> Bytes:
         roof = random.uniform(0.08, 0.16) + 0.4 * abs(x - centre)
         truth[(abs(x - centre) < 0.12) & (y > roof) & (y < horizon + 0.08)] = BUILDING
     return truth.astype(np.uint8)
+
+
+def _mix(first: tuple[float, ...], second: tuple[float, ...], share: Array) -> Array:
+    """(height, width, 3): the first colour where the share is 0 or less, and the second where it is 1."""
+    return first + np.subtract(second, first) * np.clip(share, 0, 1)[..., None]
 
 
 def _smooth_noise(random: np.random.Generator, shape: tuple[int, ...], grain: int) -> Array:

@@ -55,7 +55,8 @@ def real_images(study: Study) -> Iterator[Exhibit]:
             rows.append((image.name, role, entrant.name, mean, score.accuracy, score.mean_iou(numbers), None))
             panels.append(figures.label_panel(f"{entrant.name}\n{mean:.1%}", labels, sampled.classes))
         title = f"Figures 2.25 to 2.28. {image.name} ({role}), with mean class accuracies"
-        figure = figures.pictures(title, panels, image.classes, per_row=5)
+        legend = (*sampled.classes, *(each for each in image.classes if each.number not in numbers))
+        figure = figures.pictures(title, panels, legend, per_row=5)
         yield Exhibit(f"thesis-2.25-2.28-{role.replace(' ', '-')}", figure)
     rows += [(sampled.name, roles[0], name, None, None, None, reason) for name, reason in refusals.items()]
     table = Table(("Image", "Role", "Method", "Mean class accuracy", "Accuracy", "Mean IoU", "Refused"), rows)

@@ -1,5 +1,7 @@
 """The lesson's text and controls, beside the canvas."""
 
+import re
+
 from PySide6.QtCore import QEvent
 from PySide6.QtGui import QFont, QFontInfo
 from PySide6.QtWidgets import QWidget
@@ -17,6 +19,8 @@ from pcnn_desktop.gui.widgets import STRETCH, button, column, describe, row, scr
 
 WIDTH_IN_EMS = 27
 PRESENTED_WIDTH_IN_EMS = 21
+_OPERATOR = re.compile(" ([=+−×>]) ")
+"""No line may break at one of these, inside a formula."""
 
 
 class LessonPanel(QWidget):
@@ -73,7 +77,7 @@ class LessonPanel(QWidget):
             self._fit_to_room()
             self.place.setText(f"{guide.lesson.title} · {guide.index + 1} of {len(guide.pages)}")
             self.title.setText(guide.page.title)
-            self.text.setText(guide.page.text.replace(" = ", "\xa0=\xa0"))
+            self.text.setText(_OPERATOR.sub("\xa0\\1\xa0", guide.page.text))
             self.back.setEnabled(guide.can_turn(-1))
             self.onward.setText("Next" if guide.can_turn(1) else "Finish")
             self.page.verticalScrollBar().setValue(0)

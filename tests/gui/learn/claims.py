@@ -358,9 +358,9 @@ def _(r):
 def _(r):
     r.reads("rescues the sky", "One Gaussian fits neither hump", "brick house is lost")
     assert (r.run.labels[r.truth == 1] == 1).mean() > 0.95
-    road = r.grey[r.session.sheet.samples(0) == 3]
+    road = r.grey[r.session.sheet.samples(0) == 4]
     assert (abs(road - road.mean()) < road.std() / 3).mean() < 0.13  # A Gaussian has 0.26 there.
-    assert (r.run.labels[:, :128][r.truth[:, :128] == 4] == 4).mean() < 0.05
+    assert (r.run.labels[:, :128][r.truth[:, :128] == 2] == 2).mean() < 0.05
 
 
 @check("real-pictures/competition")
