@@ -68,10 +68,13 @@ def score_table(scores: Mapping[str, Confusion], brightness: Array) -> Table:
         rows[name] = [
             each.counts[kinds == kind].sum() / max(each.counts.sum(), 1) for each in scores.values()
         ]
-    cells: list[list[Cell]] = [
-        [name, *(round(float(value), 4) for value in values)] for name, values in rows.items()
-    ]
+    cells: list[list[Cell]] = [[name, *map(_short_of_one, values)] for name, values in rows.items()]
     return Table(("Score", *scores), cells)
+
+
+def _short_of_one(score: float) -> float:
+    """Four digits must not show a score as perfect unless it is."""
+    return min(float(score), 0.9999) if score < 1 else float(score)
 
 
 def confusion_table(scored: Confusion, classes: Sequence[PixelClass]) -> Table:

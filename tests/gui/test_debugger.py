@@ -12,7 +12,7 @@ from PySide6.QtCore import QPoint, Qt
 from pcnn_desktop.core.image import as_image
 from pcnn_desktop.experiments import scenes
 from pcnn_desktop.gui.debugger.pinning import PinnedRun
-from pcnn_desktop.gui.debugger.probing import Prober
+from pcnn_desktop.gui.debugger.probing import CHAIN_COLOUR, Prober
 from pcnn_desktop.gui.debugger.raster import RasterPane
 from pcnn_desktop.gui.debugger.trial_dialogs import SweepDialog, TryAllDialog
 from pcnn_desktop.methods import catalogue, plugins
@@ -152,6 +152,16 @@ def test_the_chain_of_capture_is_drawn_back_to_the_seed(user):
     assert user.canvas.grab().toImage().pixelColor(user.point(0, 15)).hue() == pytest.approx(315, abs=6)
     user.press(panel.to_seed)
     assert user.session.display.pins == ((0, 30), (0, 0))
+
+
+def test_a_long_chain_is_drawn_on_its_own_pixels_alone(user):
+    scene = scenes.spiral(96)
+    user.session.open(Document(Project((Sheet(scene.image, marks_of(scene.samples[None])),), method="safe")))
+    user.settle()
+    user.probe(40, 48)
+    seen = user.canvas.grab().toImage()
+    pink = [seen.pixelColor(user.point(row, 30)).name() == CHAIN_COLOUR for row in range(24)]
+    assert pink == (scene.truth[:24, 30] == 2).tolist()
 
 
 def test_an_ignored_pixel_says_so(user):

@@ -90,7 +90,8 @@ class ProbePanel(QWidget):
         )
         self.to_pulse = button("Go to its pulse", "Go to the next wave at which it fires", self._go_to_pulse)
         self.to_seed = button("Probe the seed", "Pin the neuron at which the chain begins", self._probe_seed)
-        beside = column(self.chain, STRETCH, self.to_pulse, self.to_seed, spacing=3)
+        self.chain.setAlignment(Qt.AlignmentFlag.AlignTop)
+        beside = column(self.chain, self.to_pulse, self.to_seed, spacing=3)
         return group(
             column(self.sentence, self.history, self.when, self.values, row(self.neighbours, beside))
         )

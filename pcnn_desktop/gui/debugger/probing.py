@@ -1,12 +1,17 @@
 """Keeps the probes of the pinned neurons up to date, and draws them on the canvas."""
 
+import math
+from dataclasses import replace
+
 import numpy as np
 from PySide6.QtCore import QObject, QPointF, QRectF
-from PySide6.QtGui import QPainter, QPainterPath
+from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath
 
 from pcnn_desktop.analysis.readings import Reading
 from pcnn_desktop.core.arrays import Array
 from pcnn_desktop.core.progress import Progress
+from pcnn_desktop.core.threads import bands
+from pcnn_desktop.core.view import View
 from pcnn_desktop.engine.run import Run
 from pcnn_desktop.gui.actions import Command
 from pcnn_desktop.gui.canvas import Canvas, Viewer
@@ -16,7 +21,9 @@ from pcnn_desktop.gui.jobs import Policy
 from pcnn_desktop.gui.shell import Shell
 
 MOST_PINS = 8
-MOST_LINKS_DRAWN = 1500
+MOST_LINKS_JOINED = 400
+MARGIN = 8
+"""Pixels beyond the edge of the view, so that a link that leaves it is still drawn."""
 CHAIN_COLOUR = "#ff4fd2"
 
 Pin = tuple[int, int]
@@ -31,7 +38,10 @@ def read(question: tuple[Run, tuple[Pin, ...], int | None], progress: Progress) 
 def follow(question: tuple[Run, Pin, int], progress: Progress) -> Array:
     """The chain of capture of a pulse, (links + 1, 2), from the neuron to its seed."""
     run, pin, frame = question
-    return np.array(run.capture_chain(*pin, frame)).reshape(-1, 2)
+    chain = run.capture_chain(*pin, frame)
+    return np.concatenate(
+        [np.array(chain[part]) for part in bands(len(chain), 10_000)]
+    )  # Parts free the GIL.
 
 
 class Prober(QObject):
@@ -105,16 +115,28 @@ class Prober(QObject):
 
 def _draw_chain(painter: QPainter, viewer: Viewer, chain: Array) -> None:
     """A line through the links that are on screen, and a ring at the seed."""
-    view = viewer.view
-    near = ((chain >= (view.top - 8, view.left - 8)) & (chain < (view.bottom + 8, view.right + 8))).all(
-        axis=1
+    view, (rows, columns), path = viewer.view, chain.T, QPainterPath()
+    box = View(view.top - MARGIN, view.left - MARGIN, view.bottom + MARGIN, view.right + MARGIN)
+    shown = np.flatnonzero(
+        (rows >= box.top) & (rows < box.bottom) & (columns >= box.left) & (columns < box.right)
     )
-    shown = np.flatnonzero(near)
-    stride = len(shown) // MOST_LINKS_DRAWN + 1
-    shown, path = shown[::stride], QPainterPath()
-    joined = np.diff(shown, prepend=-stride - 1) == stride
-    for (row, column), goes_on in zip((chain[shown] + 0.5).tolist(), joined.tolist(), strict=True):
-        (path.lineTo if goes_on else path.moveTo)(viewer.to_widget(row, column))
+    if len(shown) > MOST_LINKS_JOINED:
+        _colour_pixels(
+            painter, viewer, rows[shown], columns[shown], replace(box, stride=math.ceil(1.5 / viewer.scale))
+        )
+    else:
+        joined = np.diff(shown, prepend=-2) == 1
+        for (row, column), goes_on in zip((chain[shown] + 0.5).tolist(), joined.tolist(), strict=True):
+            (path.lineTo if goes_on else path.moveTo)(viewer.to_widget(row, column))
     radius = max(viewer.scale / 2, 5)
     path.addEllipse(viewer.to_widget(*(chain[-1] + 0.5).tolist()), radius, radius)
     trace(painter, path, CHAIN_COLOUR, 2)
+
+
+def _colour_pixels(painter: QPainter, viewer: Viewer, rows: Array, columns: Array, box: View) -> None:
+    """A line of many links is too slow to stroke, so its pixels are coloured, in cells of a stride."""
+    cells, (height, width) = np.zeros(box.shape, np.uint32), box.shape
+    cells[(rows - box.top) // box.stride, (columns - box.left) // box.stride] = QColor(CHAIN_COLOUR).rgba()
+    corner = viewer.to_widget(box.top + height * box.stride, box.left + width * box.stride)
+    image = QImage(cells.data, width, height, QImage.Format.Format_ARGB32_Premultiplied)
+    painter.drawImage(QRectF(viewer.to_widget(box.top, box.left), corner), image)
