@@ -7,6 +7,7 @@ import numpy as np
 
 from pcnn_desktop.core.arrays import Array, Mask
 from pcnn_desktop.core.threads import bands
+from pcnn_desktop.core.view import View
 from pcnn_desktop.engine.linking import Linking, Waves
 from pcnn_desktop.engine.record import Record, Step
 from pcnn_desktop.engine.stimulus import Stimulus
@@ -43,12 +44,13 @@ class Custom(Linking):
     def waves(self, stimulus: Stimulus) -> Waves:
         return _CustomWaves(self, stimulus)
 
-    def at(self, record: Record, rows: Array, columns: Array, first: int, stop: int) -> Array:
-        pixels = (rows[:, None] * record.arrival.shape[1] + columns).ravel()
+    def at(self, record: Record, view: View, first: int, stop: int) -> Array:
+        rows, columns = np.ogrid[view.slices]
+        pixels = (rows * record.arrival.shape[1] + columns).ravel()
         threshold, linking = record.timeline.threshold[first], np.empty(len(pixels))
         for some in self.batches(len(pixels)):
             linking[some] = self.of(record.stimulus, threshold, record.arrival, pixels[some], first, stop)
-        return linking.reshape(len(rows), len(columns))
+        return linking.reshape(view.shape)
 
     def add_gains(self, record: Record, rows: slice, gains: Array) -> None:
         pixels = np.flatnonzero(record.arrival[rows]) + rows.start * record.arrival.shape[1]

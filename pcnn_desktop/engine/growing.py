@@ -13,6 +13,7 @@ import numpy as np
 from pcnn_desktop.core.arrays import Array
 from pcnn_desktop.core.image import Plane
 from pcnn_desktop.core.progress import Progress
+from pcnn_desktop.core.view import View
 from pcnn_desktop.engine.grid import Grid
 from pcnn_desktop.engine.jit import kernel
 from pcnn_desktop.engine.kernels import Kernel
@@ -32,9 +33,9 @@ class Inhibited(Weighted):
     kernel: Kernel = field(default=EIGHT, kw_only=True)
     inhibition: float = field(kw_only=True)
 
-    def at(self, record: Record, rows: Array, columns: Array, first: int, stop: int) -> Array:
-        seed = record.arrival[rows[:, None], columns] == first + 1
-        return super().at(record, rows, columns, first, stop) - self.inhibition * ~seed
+    def at(self, record: Record, view: View, first: int, stop: int) -> Array:
+        seed = record.arrival[view.slices] == first + 1
+        return super().at(record, view, first, stop) - self.inhibition * ~seed
 
     def add_gains(self, record: Record, rows: slice, gains: Array) -> None:
         super().add_gains(record, rows, gains)

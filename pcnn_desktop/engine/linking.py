@@ -7,6 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from pcnn_desktop.core.arrays import Array
+from pcnn_desktop.core.view import View
 from pcnn_desktop.engine import neurons
 from pcnn_desktop.engine.kernels import Kernel, inverse_square
 from pcnn_desktop.engine.record import Record, Step
@@ -40,8 +41,8 @@ class Linking(ABC):
         """The loop that runs this rule."""
 
     @abstractmethod
-    def at(self, record: Record, rows: Array, columns: Array, first: int, stop: int) -> Array:
-        """L, (rows, columns), from the pulses of frames `first`, which starts a step, to `stop` − 1."""
+    def at(self, record: Record, view: View, first: int, stop: int) -> Array:
+        """L on a view, from the pulses of frames `first`, which starts a step, to `stop` − 1."""
 
     @abstractmethod
     def add_gains(self, record: Record, rows: slice, gains: Array) -> None:
@@ -69,11 +70,12 @@ class Weighted(Linking):
         small = any(np.array_equal(self.kernel.matrix, inverse_square(radius).matrix) for radius in (1, 1.5))
         return small and not self.coded
 
-    def at(self, record: Record, rows: Array, columns: Array, first: int, stop: int) -> Array:
+    def at(self, record: Record, view: View, first: int, stop: int) -> Array:
         net = neurons.wire(record.stimulus, self.kernel, self.theta)
-        return neurons.linking_at(net, record.carried_at(first), record.arrival, rows, columns, (first, stop))
+        numbers = tuple(map(int, (view.top, view.left, view.bottom, view.right, view.stride)))
+        return neurons.linking_at(net, record.carried_at(first), record.arrival, numbers, first, stop)
 
     def add_gains(self, record: Record, rows: slice, gains: Array) -> None:
         net = neurons.wire(record.stimulus, self.kernel, self.theta)
-        step = record.timeline.step
-        neurons.add_linking_gains(net, record.carried, step, record.arrival, rows.start, rows.stop, gains)
+        steps = record.carried, record.timeline.step, record.timeline.wave
+        neurons.add_linking_gains(net, *steps, record.arrival, rows.start, rows.stop, gains)

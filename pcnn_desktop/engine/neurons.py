@@ -32,14 +32,13 @@ class Wiring(NamedTuple):
     theta: float
 
 
-def wire(stimulus: Stimulus, weights: Kernel, theta: float | None = None) -> Wiring:
+def wire(stimulus: Stimulus, links: Kernel, theta: float | None = None) -> Wiring:
     """The wiring of a network. The pixels are always read-only, or each kernel would compile twice."""
     pixels = np.ascontiguousarray(stimulus.plane.pixels).view()
     pixels.flags.writeable = False
+    scaling = stimulus.offset, stimulus.scale, stimulus.ceiling
     stepped = NOT_STEPPED if theta is None else float(theta)
-    return Wiring(
-        pixels, stimulus.offset, stimulus.scale, stimulus.ceiling, weights.offsets, weights.weights, stepped
-    )
+    return Wiring(pixels, *scaling, links.offsets, links.weights, stepped)
 
 
 @kernel()
@@ -79,18 +78,55 @@ def _linking(
         near_row, near_column = row + net.offsets[tap, 0], column + net.offsets[tap, 1]
         if first < _arrival(arrival, near_row, near_column) <= stop:
             total += net.weights[tap] * _pulse(net, carried, near_row, near_column)
-    return total if net.theta == NOT_STEPPED else 1.0 * (total > net.theta)
+    return _stepped(total, net.theta)
+
+
+@kernel()
+def _stepped(total: float, theta: float) -> float:
+    return total if theta == NOT_STEPPED else 1.0 * (total > theta)
+
+
+@kernel()
+def _weigh_row(
+    offsets: Array,
+    weights: Array,
+    arrival: Array,
+    row: int,
+    left: int,
+    stride: int,
+    first: Array,
+    stop: Array,
+) -> Array:
+    """Σ W Y at every `stride`-th neuron from `left`, each with frames of its own. Far quicker than one by one."""
+    (height, width), totals = arrival.shape, np.zeros(len(first))
+    for tap, weight in enumerate(weights):
+        near_row, start = row + offsets[tap, 0], left + offsets[tap, 1]
+        if 0 <= near_row < height:
+            for index in range(max(0, -(start // stride)), min(len(totals), -((start - width) // stride))):
+                heard, at = arrival[np.uint64(near_row), np.uint64(start + index * stride)], np.uint64(index)
+                totals[at] += weight * ((first[at] < heard) & (heard <= stop[at]))
+    return totals
 
 
 @kernel()
 def linking_at(
-    net: Wiring, carried: Array, arrival: Array, rows: Array, columns: Array, frames: tuple[int, int]
+    net: Wiring, carried: Array, arrival: Array, view: tuple[int, ...], first: int, stop: int
 ) -> Array:
-    """L, (rows, columns), from the pulses of `frames`, which is (first, stop)."""
-    linking = np.empty((len(rows), len(columns)))
-    for i, row in enumerate(rows):
-        for j, column in enumerate(columns):
-            linking[i, j] = _linking(net, carried, arrival, row, column, frames[0], frames[1])
+    """L on a view, given by its five numbers, from the pulses of frames `first` to `stop` − 1."""
+    top, left, bottom, right, stride = view
+    linking, coded = (
+        np.empty((len(range(top, bottom, stride)), len(range(left, right, stride)))),
+        carried.any(),
+    )
+    firsts, stops = np.full(linking.shape[1], first), np.full(linking.shape[1], stop)
+    for i, row in enumerate(range(top, bottom, stride)):
+        for j, total in enumerate(
+            _weigh_row(net.offsets, net.weights, arrival, row, left, stride, firsts, stops)
+        ):
+            if coded and total > 0:
+                linking[i, j] = _linking(net, carried, arrival, row, left + j * stride, first, stop)
+            else:
+                linking[i, j] = _stepped(total, net.theta)
     return linking
 
 
@@ -155,43 +191,50 @@ def add_data_energy(
 
 @kernel()
 def add_linking_gains(
-    net: Wiring, carried: Array, step: Array, arrival: Array, top: int, bottom: int, gains: Array
+    net: Wiring, carried: Array, step: Array, wave: Array, arrival: Array, top: int, bottom: int, gains: Array
 ) -> None:
-    """Add what Σ Y L over some rows gains in each frame. `step` is the timeline's, and `carried` the record's."""
-    frames, inputs = np.empty(len(net.weights), np.int64), np.empty(len(net.weights))
+    """Add what Σ Y L over some rows gains in each frame, given the timeline and the record's `carried`.
+
+    A neuron that fires brings its own L, and what it adds to the L of those that fired before it.
+    """
+    offsets, mirrored, weights, coded = net.offsets, -net.offsets, net.weights, carried.any()
+    first, now = np.zeros(arrival.shape[1], np.int64), np.zeros(arrival.shape[1], np.int64)
     for row in range(top, bottom):
-        for column in range(arrival.shape[1]):
-            own, count = _arrival(arrival, row, column) - 1, 0
-            for tap in range(len(net.weights) if own >= 0 else 0):
-                near_row, near_column = row + net.offsets[tap, 0], column + net.offsets[tap, 1]
-                frame = _arrival(arrival, near_row, near_column) - 1
-                if frame >= 0 and step[frame] == step[own]:
-                    frames[count] = max(frame, own)
-                    inputs[count] = net.weights[tap] * _pulse(
-                        net, carried[step[own] - 1], near_row, near_column
+        for column, own in enumerate(arrival[row]):
+            first[column], now[column] = np.int64(own) - 1 - wave[np.int64(own) - 1], own
+        heard = _weigh_row(offsets, weights, arrival, row, 0, 1, first, now)
+        given = _weigh_row(mirrored, weights, arrival, row, 0, 1, first, now - 1)
+        for column, own in enumerate(now):
+            if own == 0:
+                continue
+            if net.theta != NOT_STEPPED:
+                if heard[column] <= net.theta:
+                    own = _linked_from(
+                        net, carried[step[own - 1] - 1], step, arrival, row, column, first[column]
                     )
-                    count += 1
-            if net.theta == NOT_STEPPED:
-                for tap in range(count):
-                    gains[frames[tap]] += inputs[tap]
+                gains[own - 1] += own > 0
+            elif coded:
+                channels = carried[step[own - 1] - 1]
+                gains[own - 1] += _linking(net, channels, arrival, row, column, first[column], own)
+                gains[own - 1] += given[column] * _pulse(net, channels, row, column)
             else:
-                frame = _first_past(frames[:count], inputs[:count], net.theta)
-                gains[frame] += frame >= 0
+                gains[own - 1] += heard[column] + given[column]
 
 
 @kernel()
-def _first_past(frames: Array, inputs: Array, theta: float) -> int:
-    """The first frame by which the inputs sum to more than θ_L, or −1."""
-    now = -1
+def _linked_from(
+    net: Wiring, carried: Array, step: Array, arrival: Array, row: int, column: int, first: int
+) -> int:
+    """The arrival of the later pulse of its step that makes a neuron's stepped L 1, or 0 if none does."""
+    now = _arrival(arrival, row, column)
     while True:
-        total, following = 0.0, -1
-        for tap, frame in enumerate(frames):
-            if frame <= now:
-                total += inputs[tap]
-            elif following < 0 or frame < following:
-                following = frame
-        if total > theta:
-            return now
-        if following < 0:
-            return -1
+        following = 0
+        for tap in range(len(net.weights)):
+            heard = _arrival(arrival, row + net.offsets[tap, 0], column + net.offsets[tap, 1])
+            if heard > now and (following == 0 or heard < following):
+                following = heard
+        if following == 0 or step[following - 1] != step[first]:
+            return 0
+        if _linking(net, carried, arrival, row, column, first, following):
+            return following
         now = following

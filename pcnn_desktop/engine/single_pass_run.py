@@ -10,6 +10,7 @@ from pcnn_desktop.core.progress import Progress, silent
 from pcnn_desktop.core.threads import spread
 from pcnn_desktop.core.view import View
 from pcnn_desktop.engine import neurons
+from pcnn_desktop.engine.grid import one_pixel
 from pcnn_desktop.engine.jit import kernel
 from pcnn_desktop.engine.linking import Linking
 from pcnn_desktop.engine.record import Record
@@ -126,11 +127,10 @@ class SinglePassRun(Run):
     def _linking(self, view: View, frame: int, after: bool = False) -> Array:
         if not self._linked[frame]:
             return np.zeros(view.shape)
-        rows, columns = (np.arange(each.start, each.stop, each.step) for each in view.slices)
-        return self.linking.at(self.record, rows, columns, self.record.start(frame), frame + after)
+        return self.linking.at(self.record, view, self.record.start(frame), frame + after)
 
     def _linking_of(self, row: int, column: int, frame: int) -> float:
-        return self._linking(View(row, column, row + 1, column + 1), frame).item()
+        return self._linking(one_pixel(row, column), frame).item()
 
     def _field(self, name: str, frame: int, view: View, layer: int | None) -> Array:
         arrival = self.arrival[view.slices]
