@@ -17,7 +17,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from skimage import data, filters, transform, util
+from skimage import data, filters, transform
 
 import pcnn_desktop
 from pcnn_desktop.analysis.scores import confusion
@@ -35,7 +35,7 @@ PEERS_ECKHORN = {
 THRESHOLDS = {
     "Otsu (scikit-image)": filters.threshold_otsu,
     "Li": filters.threshold_li,
-    "Sauvola (51, 0.2)": partial(filters.threshold_sauvola, window_size=51, k=0.2),
+    "Sauvola (51, 0.2)": partial(filters.threshold_sauvola, window_size=51, k=0.2, r=0.5),
 }
 OBJECT_LABELS = {"bbbc039": 2, "dibco": 1}
 
@@ -125,7 +125,11 @@ def accuracy_rows(folder):
         return lambda image: pcnn_desktop.segment(image, None, name, **settings).labels
 
     def theirs(threshold):
-        return lambda image: 1 + (util.img_as_float(image) > threshold(util.img_as_float(image)))
+        def split(image):
+            stretched = (image - image.min()) / np.ptp(image)
+            return 1 + (stretched > threshold(stretched))
+
+        return split
 
     splits = {
         "`grey-correlation`": ours("grey-correlation"),

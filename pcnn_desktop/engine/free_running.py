@@ -19,7 +19,7 @@ import numpy as np
 from pcnn_desktop.core.arrays import Array
 from pcnn_desktop.engine.jit import kernel
 
-CHUNK = 8192
+CHUNK = 32768
 WEIGHTED, STEPPED, SQUASHED = range(3)
 
 _LOWEST_BIT = np.array([(byte & -byte).bit_length() - 1 for byte in range(256)], np.int8)

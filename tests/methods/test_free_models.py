@@ -73,9 +73,9 @@ def test_the_wider_family_matches_its_equations(name, seed):
 
 
 @pytest.mark.parametrize(("name", "given"), CASES)
-@pytest.mark.parametrize("shape", [(400, 130), (2, 9000)])
-def test_chunks_and_threads_join_without_a_seam(name, given, shape, monkeypatch):
-    monkeypatch.setattr(free_network, "cores", lambda: 3)
+@pytest.mark.parametrize(("shape", "cores"), [((400, 130), 1), ((400, 130), 3), ((2, 9000), 1)])
+def test_chunks_and_threads_join_without_a_seam(name, given, shape, cores, monkeypatch):
+    monkeypatch.setattr(free_network, "cores", lambda: cores)
     ours, expected = both(name, *blotches(np.random.default_rng(1), shape), steps=23, **given)
     assert (pulses_of(ours) != expected.pulses).any(axis=0).sum() <= 10  # Float32 rounding moves a few.
     np.testing.assert_array_equal(ours.timeline.front, pulses_of(ours).sum(axis=(1, 2)))
