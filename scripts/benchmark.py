@@ -2,8 +2,8 @@
 
     python scripts/benchmark.py [PART]... [--megapixels 0.1 1 16 100]
 
-The parts methods, files, command, memory and launch are measured here, on the stained-tissue example in 16-bit
-grey, mirrored until it has the size. The others run the benchmark_PART.py beside this file.
+The parts methods, files, command, memory and launch are measured here, on the stained-tissue example in
+16-bit grey, mirrored to size. The others run the benchmark_PART.py beside this file.
 """
 
 import argparse

@@ -31,6 +31,11 @@ def default_class(number: int) -> PixelClass:
 def colour_table(classes: Iterable[PixelClass] = ()) -> Bytes:
     """RGBA rows, (256, 4), for each label. Row 0 is transparent black."""
     table = np.zeros((256, 4), np.uint8)
-    for each in (*map(default_class, range(1, 256)), *classes):
-        table[each.number] = (*bytes.fromhex(each.colour[1:]), 255)
+    table[1:] = np.resize([_rgba(colour) for colour in PALETTE], (255, 4))
+    for each in classes:
+        table[each.number] = _rgba(each.colour)
     return table
+
+
+def _rgba(colour: str) -> tuple[int, ...]:
+    return *bytes.fromhex(colour[1:]), 255

@@ -122,8 +122,8 @@ def finite_pixels(pixels: Array) -> Mask | None:
     if pixels.dtype.kind != "f":
         return None
     with np.errstate(over="ignore", invalid="ignore"):
-        # NaN and infinity survive a sum of squares, which is the quickest pass over the pixels.
-        if np.isfinite(np.vdot(pixels, pixels)):
+        # NaN and infinity survive a sum, which is the quickest pass over the pixels.
+        if np.isfinite(pixels.sum()):
             return None
     finite = np.asarray(np.isfinite(pixels).all(axis=-1))
     return None if finite.all() else finite

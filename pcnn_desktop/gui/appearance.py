@@ -3,7 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import QByteArray, Qt
-from PySide6.QtWidgets import QStackedWidget, QWidget
+from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QWidget
 
 from pcnn_desktop.gui import theme
 from pcnn_desktop.gui.actions import Command
@@ -44,6 +44,9 @@ class Pages(QStackedWidget):
     def __init__(self, shell: Shell, start: QWidget) -> None:
         super().__init__()
         self._shell, self._start = shell, start
+        start.setSizePolicy(
+            QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored
+        )  # Or it widens the canvas.
         self.addWidget(start)
         self.addWidget(shell.workspace)
         self._usual = shell.saveState()

@@ -28,6 +28,8 @@ class Session(QObject):
     """The outcome, its freshness, the problem or the state of the run has changed."""
     cursor_changed = Signal()
     display_changed = Signal()
+    changed = Signal()
+    """Any of the above but the cursor."""
     methods_changed = Signal()
     """A plug-in was loaded."""
     told = Signal(str)
@@ -52,6 +54,8 @@ class Session(QObject):
         """For opening, saving and exporting. The status bar shows its progress and can cancel it."""
         self.runner = Runner(self, self.lane(), self.fail)
         self.runner.changed.connect(self._result_moved)
+        for signal in (self.project_changed, self.place_changed, self.result_changed, self.display_changed):
+            signal.connect(self.changed)
 
     @property
     def project(self) -> Project:

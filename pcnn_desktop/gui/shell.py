@@ -85,13 +85,7 @@ class Shell(QMainWindow):
         self.around_stage.setStretch(0, 1)
         self.workspace.setLayout(self.around_stage)
         session = self.session
-        for signal in (
-            session.project_changed,
-            session.place_changed,
-            session.result_changed,
-            session.display_changed,
-        ):
-            signal.connect(self.commands.refresh)
+        session.changed.connect(self.commands.refresh)
         session.project_changed.connect(self.retitle)
         session.place_changed.connect(self.retitle)
         self.setTabPosition(Qt.DockWidgetArea.AllDockWidgetAreas, QTabWidget.TabPosition.North)

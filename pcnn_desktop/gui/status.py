@@ -57,13 +57,7 @@ class Advice(QWidget):
         self.setLayout(column(self.line, margin=2))
         # The problem floats over the canvas, so that the image does not jump under a stroke.
         self.problem = Notice()
-        for signal in (
-            session.result_changed,
-            session.project_changed,
-            session.place_changed,
-            session.display_changed,
-        ):
-            signal.connect(self._follow)
+        session.changed.connect(self._follow)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._follow()

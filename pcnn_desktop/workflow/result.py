@@ -15,7 +15,6 @@ from pcnn_desktop.core.progress import Progress, part
 from pcnn_desktop.core.view import View
 from pcnn_desktop.engine.run import Run
 from pcnn_desktop.methods import catalogue
-from pcnn_desktop.methods.base import Needs
 
 
 @dataclass(frozen=True)
@@ -90,7 +89,7 @@ class Result:
     @property
     def classes(self) -> tuple[PixelClass, ...]:
         """What the labels stand for: the user's classes, or the method's own if it takes no samples."""
-        if catalogue.find(self.recipe.method).needs is not Needs.NOTHING:
+        if self.recipe.classes:
             return self.recipe.classes
         names = {number: name for run in self.runs for number, name in run.label_names.items()}
         return tuple(replace(default_class(number), name=names[number]) for number in sorted(names))

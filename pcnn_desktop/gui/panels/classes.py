@@ -149,13 +149,7 @@ class ClassPanel(QWidget):
                 spacing=2,
             )
         )
-        for signal in (
-            session.project_changed,
-            session.place_changed,
-            session.result_changed,
-            session.display_changed,
-        ):
-            signal.connect(self._follow)
+        session.changed.connect(self._follow)
         self._follow()
 
     def _follow(self) -> None:
