@@ -1,7 +1,5 @@
 """The largest inputs that the product takes."""
 
-import psutil
-
 from pcnn_desktop.core.errors import InputError
 
 MAX_PLANE_PIXELS = 500_000_000
@@ -35,6 +33,8 @@ def check_memory(job: str, needed: float) -> None:
     """Refuse a job that needs more bytes than are free. `job` starts the sentence."""
     if needed < 2**26:
         return
+    import psutil
+
     free = psutil.virtual_memory().available
     if needed > free:
         raise InputError(
