@@ -110,9 +110,9 @@ def energy_chart(run: Run, energy: Energy | None, bayes: Bayes | None = None) ->
         Curve(name, edges, values, colour, help=about)
         for (name, values, about), colour in zip(series, (TEAL, VIOLET, None), strict=True)
     )
-    about = "Each wave makes the labels more probable." if bayes else "It falls with every wave."
+    about = "the labels become more probable" if bayes else "the energy falls"
     return Chart(
-        title, f"{about} It starts afresh in each step, and a step that only takes the rest has none.",
+        title, f"Within a step, {about} with every wave. A step that only takes the rest has no energy.",
         _unit(run), "Log probability" if bayes else "Energy", curves, dividers=_dividers(run),
     )  # fmt: skip
 

@@ -80,8 +80,9 @@ class ProbePanel(QWidget):
         self.history.view.pointed.connect(self._scrub)
         self.when = text_label(bold=True)
         self.values = SnugTable(
-            "Values", "The numbers that decided this wave. Click a layer to plot it.", fitted=()
+            "Values", "The numbers that decided this wave. Click a layer to plot it.", fitted=("Layer",)
         )
+        self.values.horizontalHeader().setMaximumSectionSize(68)  # Numbers come before a long name.
         self.values.clicked.connect(self._choose_layer)
         self.neighbours = Neighbourhood()
         self.neighbours.chosen.connect(lambda row, column: self._prober.pin((row, column), keep=False))

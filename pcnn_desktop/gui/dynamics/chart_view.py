@@ -124,7 +124,7 @@ class ChartView(pg.PlotWidget):
             return
         painter.setClipRect(area)
         painter.setFont(self._font)
-        faint = self._pen(colours.line, "solid", 0)
+        faint = self._pen(f"#50{colours.muted[1:]}", "solid", 0)  # With an alpha of 0x50.
         for x in self.chart.dividers:
             self._draw_upright(painter, x, faint)
         for line in self.shown_lines():
@@ -185,7 +185,7 @@ class ChartView(pg.PlotWidget):
     def _look(self, curve: Curve, points: int) -> dict[str, object]:
         if curve.style == "filled":
             fill = QColor(curve.colour or theme.colours().text)
-            fill.setAlpha(105)
+            fill.setAlpha(130)
             return {"pen": None, "fillLevel": 0, "brush": fill, "antialias": False}
         pen = self._pen(curve.colour, curve.style, 1.7)
         return {"pen": pen, "fillLevel": None, "brush": None, "antialias": points <= FEW_POINTS}
