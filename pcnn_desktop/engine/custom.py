@@ -87,16 +87,14 @@ class Custom(Linking):
         heard = arrival.ravel()[near].astype(np.int64)
         pulses, linking = present & (heard > first) & (heard <= stop), np.zeros(len(pixels))
         if (linked := pulses.any(axis=0)).any():
-            channels = np.flatnonzero(~np.isnan(threshold))
+            channels = np.flatnonzero(~np.isnan(threshold)).tolist()
             theirs, own = (
-                sum(_read(stimulus, each, c) for c in channels) / len(channels)
+                np.mean([_read(stimulus, each, c) for c in channels], axis=0)
                 for each in (near[:, linked], pixels[linked])
             )
             weights, offsets = self.kernel.weights[:, None].copy(), self.kernel.offsets.copy()
-            theirs = np.where(present[:, linked], theirs, 0)
-            linking[linked] = self.rule(
-                Neighbours(weights, offsets, pulses[:, linked], theirs, np.asarray(own))
-            )
+            theirs[~present[:, linked]] = 0
+            linking[linked] = self.rule(Neighbours(weights, offsets, pulses[:, linked], theirs, own))
         return linking
 
     def _add_gains(self, record: Record, pixels: Array, frames: range, gains: Array) -> None:
@@ -140,7 +138,7 @@ class _CustomWaves:
         linking: Array | int = 0
         if frame > self._first:
             linking = self._linking.of(self._stimulus, threshold, arrival, pixels, self._first, frame)
-        for c in np.flatnonzero(~np.isnan(threshold)):
+        for c in np.flatnonzero(~np.isnan(threshold)).tolist():
             fires &= _read(self._stimulus, pixels, c) * (1 + beta[c] * linking) > threshold[c]
         return fires
 

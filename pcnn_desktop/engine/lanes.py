@@ -9,9 +9,11 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
 LANES = 64
+CACHE_LINE = 64
 
 
 class Lanes(types.Type):
@@ -63,8 +65,24 @@ def load(typer: Any, array: Any, start: Any) -> Any:
 
 
 @operation
+def prefetch(typer: Any, array: Any, start: Any) -> Any:
+    """Ask for array[start : start + 64] to be brought into the cache."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        whole = ir.IntType(32)
+        first = builder.bitcast(_address(context, builder, array, *values), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [first.type, whole, whole, whole])
+        fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        for byte in range(0, LANES * array.dtype.bitwidth // 8, CACHE_LINE):
+            # To be read, kept in every level of the cache, as data.
+            builder.call(fetch, [builder.gep(first, [whole(byte)]), whole(0), whole(3), whole(1)])
+
+    return types.void(array, types.intp), build
+
+
+@operation
 def flip(typer: Any, array: Any, start: Any, word: Any, pattern: Any) -> Any:
-    """In those of array[start : start + 64] whose bit in `word` is 1, flip the bits that are 1 in `pattern`."""
+    """In those of array[start : start + 64] whose bit in `word` is 1, flip the bits of `pattern`."""
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         whole = _vector(array.dtype.bitwidth)
@@ -78,7 +96,7 @@ def flip(typer: Any, array: Any, start: Any, word: Any, pattern: Any) -> Any:
 
 @operation
 def positive(typer: Any, lanes: Any) -> Any:
-    """Float lanes with 0 in place of each negative value. Compared as integers, that takes one instruction."""
+    """Float lanes with 0 in place of each negative value. As integers, that takes one instruction."""
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         whole = builder.bitcast(values[0], _vector(lanes.dtype.bitwidth))

@@ -14,12 +14,6 @@ from pcnn_desktop.engine.lanes import LANES, above, load, rank
 from pcnn_desktop.engine.words import ALL, NONE, Levels, Sums, Word, Words
 
 LEVELS = 13
-CHANNEL = ("offset", "remainder", "gain", "floor", "ceiling", "threshold", "weakness", "seed_cut", "open_cut")
-"""One channel's numbers for a step by sums, in the float type that its stored values are read as.
-
-The true offset is `offset` + `remainder`. Neurons above `seed_cut` need no linking, and those not above
-`open_cut` can never fire. `weakness` is 1/β, or 0 if the linking needed does not depend on this channel.
-"""
 
 
 @kernel()
@@ -72,7 +66,12 @@ def require_sums(
     top: int,
     bottom: int,
 ) -> None:
-    """Add the conditions of some channels, whose `numbers` are rows of CHANNEL, to a sum of at least `least`."""
+    """Add the conditions of some channels to a need of `least`, and set what each pulse carries.
+
+    `numbers` has a record for each of the channels, in the float type that the pixels are read as. The true
+    offset is `offset` + `remainder`. Neurons above `seed_cut` need no linking. `weakness` is 1/β, or else 0,
+    and then the neurons that are not above `open_cut` can never fire.
+    """
     length, stored = LANES * words.pitch, pixels.reshape(-1)
     values = np.full(length, numbers[0].offset)
     for row in range(top, bottom):
@@ -82,10 +81,11 @@ def require_sums(
             needed[column], carries[column] = least, -1
         for index, channel in enumerate(channels):
             _read(stored, pixels.shape, row, channel, values)
-            for column in range(words.pitch):
+            for column in range(words.pitch if numbers[index].seed_cut > -np.inf else 0):
                 lanes = load(values, LANES * column)
                 words.fresh[first + column] &= above(lanes, numbers[index].seed_cut)
-                words.open[first + column] &= above(lanes, numbers[index].open_cut)
+                if numbers[index].weakness == 0:
+                    words.open[first + column] &= above(lanes, numbers[index].open_cut)
             _scale(values, numbers[index])
             if carried[channel]:
                 _carry(values, carries)

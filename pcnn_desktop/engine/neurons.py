@@ -97,7 +97,7 @@ def _weigh_row(
     first: Array,
     stop: Array,
 ) -> Array:
-    """Σ W Y at every `stride`-th neuron from `left`, each with frames of its own. Far quicker than one by one."""
+    """Σ W Y at every `stride`-th neuron from `left`, each with frames of its own."""
     (height, width), totals = arrival.shape, np.zeros(len(first))
     for tap, weight in enumerate(weights):
         near_row, start = row + offsets[tap, 0], left + offsets[tap, 1]
@@ -140,7 +140,7 @@ def firing(
     asked: Array,
     frames: tuple[int, int],
 ) -> Array:
-    """Which of some neurons fire. Bit b of `asked[i]` stands for the neuron b columns after the i-th place."""
+    """Which of some neurons fire. Bit b of `asked[i]` is the neuron b columns after the i-th place."""
     threshold, beta, carried = step
     fired = np.zeros_like(asked)
     for index, row in enumerate(rows):
@@ -159,7 +159,8 @@ def firing(
 def highest_quiet(net: Wiring, threshold: Array, boosts: Array) -> Array:
     """For (channels, values) of 1 + βL, the highest stored value that does not fire, found by halving."""
     cuts = np.empty_like(boosts)
-    for (channel, level), boost in np.ndenumerate(boosts):
+    for place, boost in enumerate(boosts.ravel()):
+        channel, level = divmod(place, boosts.shape[1])
         offset, scale = net.offset[channel], net.scale[channel]
         low, high = offset, offset + 2 * scale * threshold[channel] / boost
         if FLOOR * boost > threshold[channel]:
@@ -204,7 +205,8 @@ def add_linking_gains(
             first[column], now[column] = np.int64(own) - 1 - wave[np.int64(own) - 1], own
         heard = _weigh_row(offsets, weights, arrival, row, 0, 1, first, now)
         given = _weigh_row(mirrored, weights, arrival, row, 0, 1, first, now - 1)
-        for column, own in enumerate(now):
+        for column in range(len(now)):
+            own = now[column]
             if own == 0:
                 continue
             if net.theta != NOT_STEPPED:

@@ -14,6 +14,8 @@ from pcnn_desktop.engine.single_pass_run import SinglePassRun
 from pcnn_desktop.engine.stimulus import Stimulus
 
 WAVES_A_CALL = 2**14
+FEW_STEPS = 6
+"""Up to here, a vectorised pass for each step labels the pixels sooner than looking each one up."""
 
 
 class SinglePass:
@@ -84,11 +86,12 @@ class SinglePass:
         """Give the arrival `left` to the neurons that still wait, and label them all."""
         arrival, valid = self._arrival, self._stimulus.plane.valid
         numbers = [0, *(step.label for step in self._steps)]
-        by_arrival = np.repeat(np.array(numbers, np.min_scalar_type(max(numbers))), [1, *waves])
-        labels = np.empty(arrival.shape, by_arrival.dtype)
+        by_step = np.array(numbers, np.min_scalar_type(max(numbers)))
+        by_arrival, labels = np.repeat(by_step, [1, *waves]), np.empty(arrival.shape, by_step.dtype)
+        firsts = (np.cumsum(waves) - waves).astype(arrival.dtype)
 
         def close(rows: slice) -> None:
-            _close(arrival[rows].ravel(), arrival.dtype.type(left), by_arrival, labels[rows].ravel())
+            _close(arrival[rows].ravel(), left, firsts, by_arrival, labels[rows].ravel())
             if valid is not None:
                 arrival[rows] *= valid[rows]
                 labels[rows] *= valid[rows]
@@ -98,8 +101,15 @@ class SinglePass:
 
 
 @kernel()
-def _close(arrival: Array, left: int, by_arrival: Array, labels: Array) -> None:
+def _close(arrival: Array, left: int, firsts: Array, by_arrival: Array, labels: Array) -> None:
     for pixel in range(len(arrival)):
         arrival[pixel] |= left if arrival[pixel] == 0 else 0
-    for pixel in range(len(arrival)):
-        labels[pixel] = by_arrival[arrival[pixel]]
+    if len(firsts) > FEW_STEPS:
+        for pixel in range(len(arrival)):
+            labels[pixel] = by_arrival[arrival[pixel]]
+        return
+    labels[:] = 0
+    for first in firsts:
+        change = np.int64(by_arrival[first] ^ by_arrival[np.int64(first) + 1])
+        for pixel in range(len(arrival)):
+            labels[pixel] ^= change & -np.int64(arrival[pixel] > first)

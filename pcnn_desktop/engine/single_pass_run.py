@@ -52,7 +52,7 @@ class SinglePassRun(Run):
     def __init__(self, record: Record, linking: Linking, report: Report) -> None:
         self.record, self.linking, self.report = record, linking, report
         self.labels, self.arrival, self.timeline = record.labels, record.arrival, record.timeline
-        self._linked = ~np.isnan(self.timeline.threshold).all(axis=1)
+        self._linked = np.asarray(~np.isnan(self.timeline.threshold).all(axis=1))
         self.layers = tuple(np.flatnonzero(~np.isnan(self.timeline.threshold).all(axis=0)).tolist()) or (0,)
         self._energy: Energy | None = None
         self._changes: Array | None = None
@@ -237,7 +237,7 @@ def _follow(arrival: Array, offsets: Array, row: int, column: int, first: int) -
         for near_row, near_column in zip(row + offsets[:, 0], column + offsets[:, 1]):  # noqa: B905
             inside = 0 <= near_row < arrival.shape[0] and 0 <= near_column < arrival.shape[1]
             if inside and latest < arrival[near_row, near_column] < arrival[row, column]:
-                latest = np.int64(arrival[near_row, near_column])
+                latest = int(np.int64(arrival[near_row, near_column]))
                 chain[link] = near_row, near_column
         if latest == first:
             return chain[:link]

@@ -52,7 +52,7 @@ class WordWaves:
         waves, self._count, in_doubt = run_waves(
             self._words, self._levels, self._sums, self._count, arrival, frame, sizes
         )
-        if self._sums is not None:
+        if self._sums is not None:  # Even with no doubts, so that the first run compiles all that is needed.
             self._settle(self._count if in_doubt else 0, arrival, frame + waves)
         return waves
 
@@ -75,18 +75,18 @@ class WordWaves:
         net, idle = self._net, np.isnan(step.threshold)
         graded = (step.beta > 0) & (net.theta == neurons.NOT_STEPPED)
         seed_cut, open_cut = self._cuts(step, np.arange(2)).T
-        numbers = np.zeros(len(idle), [(name, seed_cut.dtype) for name in needs.CHANNEL])
-        numbers["offset"], numbers["gain"], numbers["threshold"] = net.offset, 1 / net.scale, step.threshold
-        numbers["remainder"], numbers["floor"], numbers["ceiling"] = (
-            net.offset - numbers["offset"],
-            FLOOR,
-            net.ceiling,
-        )
-        numbers["weakness"][graded] = 1 / np.maximum(step.beta[graded], 1e-30)
-        numbers["seed_cut"] = np.where(idle, -np.inf, seed_cut)
-        numbers["open_cut"] = np.where(idle | graded, -np.inf, open_cut)
-        if self._sums is not None:
-            self._sums = self._sums._replace(slack=4 * ROUNDING * float(numbers["weakness"].max()))
+        rounded = net.offset.astype(seed_cut.dtype)
+        weakness = np.where(graded, 1 / np.maximum(step.beta, 1e-30), 0)
+        columns = {
+            "offset": rounded, "remainder": net.offset - rounded, "gain": 1 / net.scale, "floor": FLOOR,
+            "ceiling": net.ceiling, "threshold": step.threshold, "weakness": weakness,
+            "seed_cut": np.where(idle, -np.inf, seed_cut), "open_cut": np.where(idle, -np.inf, open_cut),
+        }  # fmt: skip
+        numbers = np.zeros(len(idle), [(name, seed_cut.dtype) for name in columns])
+        for name, values in columns.items():
+            numbers[name] = values
+        assert self._sums is not None
+        self._sums = self._sums._replace(slack=4 * ROUNDING * float(weakness.max()))
         channels = np.flatnonzero(~idle | step.carried)
         arguments = net.pixels, channels, numbers[channels], step.carried, max(net.theta, 0.0)
         return partial(needs.require_sums, *arguments, self._words, self._sums)
@@ -95,9 +95,8 @@ class WordWaves:
         """(channels, values of L): the highest stored value that stays quiet, in a float that holds it."""
         net = self._net
         exact = neurons.highest_quiet(net, step.threshold, 1 + step.beta[:, None] * linking)
-        if not (
-            np.can_cast(net.pixels.dtype, np.float32) and 1e-30 < net.scale.min() <= net.scale.max() < 1e30
-        ):
+        moderate = 1e-30 < net.scale.min() <= net.scale.max() < 1e30
+        if not (moderate and np.can_cast(net.pixels.dtype, np.float32)):
             return exact
         with np.errstate(over="ignore"):
             cuts = exact.astype(np.float32)

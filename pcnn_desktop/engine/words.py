@@ -16,11 +16,13 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from pcnn_desktop.core.arrays import Array
 from pcnn_desktop.engine.jit import kernel
-from pcnn_desktop.engine.lanes import LANES, above, count_ones, flip, load, positive, scaled_sum
+from pcnn_desktop.engine.lanes import LANES, above, count_ones, flip, load, positive, prefetch, scaled_sum
 
 Word = np.uint64
 NONE, ONE, LAST, ALL = Word(0), Word(1), Word(LANES - 1), Word(2**LANES - 1)
 SIGN = 2**31
+AHEAD = 6
+"""How many active words ahead to fetch. The processor cannot guess their order."""
 
 
 class Words(NamedTuple):
@@ -135,7 +137,7 @@ def _list_hearers(words: Words, count: int) -> int:
     """Make the words in which an open neuron is within reach of the front the active ones, and count them."""
     reach, found = Word(words.reach), NONE
     for index in range(count):
-        word, fresh = np.int64(words.active[index]), words.fresh[index]
+        word, fresh = words.active[index], words.fresh[index]
         if fresh:
             near = fresh
             for _ in range(words.reach):
@@ -202,6 +204,7 @@ def _compare_levels(words: Words, levels: Levels, count: int) -> None:
 def _send(words: Words, sums: Sums, count: int) -> None:
     """Make what the front's pulses carry positive."""
     for index in range(count):
+        prefetch(sums.carries, LANES * np.int64(words.active[min(index + AHEAD, count - 1)]))
         flip(sums.carries, LANES * np.int64(words.active[index]), words.fresh[index], SIGN)
 
 
@@ -211,7 +214,9 @@ def _compare_sums(words: Words, sums: Sums, count: int) -> bool:
     carries, distances, weights, doubted = sums.carries, sums.distances, sums.weights, NONE
     for index in range(count):
         word = words.active[index]
-        start = LANES * np.int64(word)
+        start, soon = LANES * np.int64(word), LANES * np.int64(words.active[min(index + AHEAD, count - 1)])
+        prefetch(sums.needed, soon)
+        prefetch(carries, soon + LANES * words.pitch)
         total = scaled_sum(positive(load(carries, start + distances[0])), weights[0], 0)
         for tap in range(1, len(weights)):
             total = scaled_sum(positive(load(carries, start + distances[tap])), weights[tap], total)

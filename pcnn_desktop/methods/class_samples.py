@@ -44,8 +44,10 @@ class ClassSamples:
     def check(self, channels: int) -> None:
         """Raise ValueError unless these are the statistics of an image with so many channels."""
         classes = self.labels.size
-        shapes = {"labels": (classes,), "count": (classes,), "offset": (channels,), "scale": (channels,)}
-        shapes |= {"histogram": (classes, channels, BINS), "edges": (channels, BINS + 1)}
+        shapes: dict[str, tuple[int, ...]] = {
+            "labels": (classes,), "count": (classes,), "offset": (channels,), "scale": (channels,),
+            "histogram": (classes, channels, BINS), "edges": (channels, BINS + 1),
+        }  # fmt: skip
         for name, values in vars(self).items():
             if values.shape != shapes.get(name, (classes, channels)) or not np.isfinite(values).all():
                 raise ValueError(f"{name} has the wrong shape or is not finite")

@@ -16,7 +16,7 @@ from pcnn_desktop.methods.scaling import grey_range, grey_stimulus
 
 
 class Combined(Method):
-    """The threshold falls by the same amount in each step until all have fired. A step's number is its label."""
+    """The threshold falls by dT in each step until all have fired. A step's number is its label."""
 
     name = "combined"
     title = "Combined model"
@@ -28,7 +28,8 @@ class Combined(Method):
             low=0, high=100, usual=(0, 1), symbol="T",
         ),
         Parameter(
-            "decay", "Decay", float, 0.05, "How far the threshold falls in each step. Smaller gives more labels.",
+            "decay", "Decay", float, 0.05,
+            "How far the threshold falls in each step. Smaller gives more labels.",
             low=0, high=100, usual=(0.01, 0.5), symbol="dT",
         ),
         Parameter(

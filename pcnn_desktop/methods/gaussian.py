@@ -61,7 +61,8 @@ class GaussianMethod(PlannedMethod):
         several = len({channel for turn in firing for channel in turn.telling}) > 1
         usual = {"deviations": 2.5, "gain": 4 / 3} if several else {"deviations": 3.5, "gain": 1.0}
         given = {key: value for key, value in settings.items() if value is not None}
-        steps, rows, markers = [], [], {}
+        steps, rows = [], []
+        markers: dict[int, list[Marker]] = {}
         for number, turn in enumerate(firing, 1):
             step, middles = self._step(samples, turn, usual | given)
             steps.append(step)

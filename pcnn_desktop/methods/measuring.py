@@ -68,10 +68,10 @@ def _find_runs(examples: Sequence[Sampled]) -> tuple[Array, list[list[_Runs]]]:
     found: dict[int, list[_Runs]] = {}
     for example in examples:
         flat, pixels = example.samples.ravel(), example.plane.pixels.reshape(-1, example.plane.channels)
-        pixels.flags.writeable = False
+        pixels.flags.writeable = False  # One compiled form then serves all arrays.
         bounds = np.concatenate(([0], np.flatnonzero(flat[1:] != flat[:-1]) + 1, [len(flat)]))
         labels = flat[bounds[:-1]]
-        for label in np.flatnonzero(np.bincount(labels)[1:]) + 1:
+        for label in (np.flatnonzero(np.bincount(labels)[1:]) + 1).tolist():
             own = np.flatnonzero(labels == label)
             found.setdefault(label, []).append(_Runs(pixels, bounds[own], bounds[own + 1]))
     return np.array(sorted(found)), [found[label] for label in sorted(found)]

@@ -84,9 +84,9 @@ class PerfectMethod(PlannedMethod):
     def _verdict(self, guaranteed: bool) -> Note:
         if guaranteed:
             return Note(
-                "The guarantee holds for a rectangle with these ranges, if its seeds are dense enough for the "
-                "front to reach the corners. A few samples understate the ranges."
+                "The guarantee holds for a rectangle with these ranges, if its seeds are dense enough for "
+                "the front to reach the corners. A few samples understate the ranges."
             )
         return Note(
-            f"The guarantee does not hold, even for a rectangle with these ranges: it needs {self.conditions}."
+            f"The guarantee fails even for a rectangle with these ranges: it needs {self.conditions}."
         )

@@ -19,7 +19,8 @@ from pcnn_desktop.methods.class_samples import ClassSamples
 from pcnn_desktop.methods.sampled import SampledMethod
 
 RADIUS = Parameter(
-    "radius", "Radius", float, 1.5, "How far a pulse reaches, in pixels, with weights 1/d². Larger is smoother.",
+    "radius", "Radius", float, 1.5,
+    "How far a pulse reaches, in pixels, with weights 1/d². Larger is smoother.",
     low=1, high=10, usual=(1, 4), symbol="r",
 )  # fmt: skip
 

@@ -45,12 +45,12 @@ def kernel(*parameters: Parameter) -> Decorator:
 
 
 def linking_rule(*parameters: Parameter) -> Decorator:
-    """The augmented method with another rule. The function takes `Neighbours`, and returns each neuron's L."""
+    """The augmented method with another rule. The function turns `Neighbours` into each neuron's L."""
     return _decorator(_WithRule, parameters)
 
 
 def method(*parameters: Parameter, samples: bool = False) -> Decorator:
-    """A whole method. The function drives a `Network`, and may return a label for the neurons that are left."""
+    """A whole method. The function drives a `Network`, and may return a label for the rest."""
     return _decorator(_WithSamples if samples else _WithoutSamples, parameters)
 
 
@@ -104,7 +104,7 @@ class Network:
 
 
 class _FromFunction(Method):
-    """A method that a user's function defines. It has the function's parameters, then those in `inherited`."""
+    """A method that a user's function defines. It has its own parameters, then those in `inherited`."""
 
     inherited: tuple[Parameter, ...] = (RADIUS,)
 

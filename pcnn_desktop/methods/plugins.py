@@ -84,9 +84,7 @@ def _is_built_in(method: Method) -> bool:
 
 def _check(path: Path, methods: list[Method]) -> None:
     if not methods:
-        raise InputError(
-            f"{path.name} adds nothing. Mark a function with @kernel, @linking_rule or @method, as the example does."
-        )
+        raise InputError(f"{path.name} adds nothing. Mark a function with @kernel, @linking_rule or @method.")
     taken = dict.fromkeys(catalogue.BUILT_IN, "a built-in method")
     taken |= {name: each.path.name for each in loaded() if each.path != path for name in each.methods}
     for method in methods:

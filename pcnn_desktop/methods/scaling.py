@@ -51,7 +51,8 @@ def grey_stimulus(plane: Plane) -> Stimulus:
 
 def grey_array(plane: Plane, dtype: type = np.float32) -> Array:
     """All of `grey_stimulus` as a new (height, width) array, with 0 at ignored pixels."""
-    stimulus, whole = grey_stimulus(plane), np.empty(plane.shape, dtype)
+    stimulus = grey_stimulus(plane)
+    whole: Array = np.empty(plane.shape, dtype)
 
     def fill(rows: slice) -> None:
         values = stimulus.read((rows, slice(None)))
