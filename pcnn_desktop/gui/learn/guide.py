@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
+from pcnn_desktop.gui.dynamics.player import Player
+from pcnn_desktop.gui.dynamics.plots import Plots
 from pcnn_desktop.gui.learn.lessons import Lesson, Page
 from pcnn_desktop.gui.learn.waiting import Waiting
 from pcnn_desktop.gui.shell import Shell
@@ -21,6 +23,9 @@ class Guide(QObject):
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell)
         self._session, self._commands = shell.session, shell.commands
+        player, plots = shell.findChild(Player), shell.findChild(Plots)
+        assert player and plots
+        self._player, self._plots, self._own_bayesian = player, plots, False
         self._lane = shell.session.lane()
         self.waiting = Waiting(shell, self._lane)
         self.lesson: Lesson | None = None
@@ -41,6 +46,8 @@ class Guide(QObject):
         from pcnn_desktop.gui.learn.preparing import prepare
 
         def begin(pages: list["Prepared"]) -> None:
+            if self.lesson is None:
+                self._own_bayesian = self._plots.bayesian
             self.lesson, self.pages, self.index = lesson, pages, 0
             self.turn(0)
 
@@ -55,9 +62,11 @@ class Guide(QObject):
         self.index += count
         session, prepared = self._session, self.pages[self.index]
         self._awaiting_run = False
-        self._switch("play", False)
+        self._player.pause()
         session.borrow(prepared.project)
         session.show(**vars(prepared.display) | {"presenting": session.display.presenting})
+        self._plots.turn_to(0)
+        self._plots.set_bayesian(prepared.page.bayesian)
         self.changed.emit()
         self._commands["fit"].trigger()
         self._awaiting_run = True
@@ -72,13 +81,8 @@ class Guide(QObject):
         if self._awaiting_run and (page := self.page) and self._session.runner.current:
             self._awaiting_run = False
             self._session.seek(page.frame)
-            self._switch("bayesian", page.bayesian)
-            self._switch("play", page.play)
-
-    def _switch(self, command: str, on: bool) -> None:
-        record = self._commands.records[command]
-        if record.checked and bool(record.checked()) != on:
-            record.run()
+            if page.play:
+                self._player.play()
 
     def _notice_return(self) -> None:
         """Opening an image ends a lesson too."""
@@ -86,9 +90,8 @@ class Guide(QObject):
             self._forget()
 
     def _forget(self) -> None:
-        if page := self.page:
+        if self.lesson:
             self.lesson, self.pages = None, []
-            if page.bayesian:
-                self._switch("bayesian", False)
+            self._plots.set_bayesian(self._own_bayesian)
             self._session.show(presenting=False)
             self.changed.emit()

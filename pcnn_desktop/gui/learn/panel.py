@@ -46,8 +46,7 @@ class LessonPanel(QWidget):
         )
         self.setLayout(column(heading, self.page, footer, margin=8, spacing=4))
         guide.changed.connect(self._show_page)
-        for signal in (self._session.project_changed, self._session.result_changed):
-            signal.connect(self._follow)
+        self._session.changed.connect(self._follow)
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.FontChange:
