@@ -39,7 +39,9 @@ def write_labels(
     planes = labels.reshape(-1, *labels.shape[-2:], 1)
     stored = np.uint8 if labels.dtype == np.uint8 else np.min_scalar_type(int(labels.max()))
     palette = colour_table(classes)[:, :3] if stored == np.uint8 else None
-    write_image(path, planes.astype(stored, copy=False), pixel_size, palette=palette, classes=classes)
+    write_image(
+        path, planes.astype(stored, copy=False), pixel_size, palette=palette, classes=classes, stamped=True
+    )
 
 
 def read_labels(path: Path | str, known: Sequence[PixelClass] = (), *, complete: bool = False) -> LabelImage:

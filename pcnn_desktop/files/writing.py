@@ -17,6 +17,7 @@ from pcnn_desktop.core.threads import cores
 from pcnn_desktop.files.atomic import atomic
 from pcnn_desktop.files.calibration import MICROMETRES
 from pcnn_desktop.files.records import NOTE_KEY, Note
+from pcnn_desktop.files.stamp import STAMP
 from pcnn_desktop.files.suffixes import LABEL_SUFFIXES
 
 
@@ -29,13 +30,16 @@ def write_image(
     palette: Bytes | None = None,
     classes: Sequence[PixelClass] = (),
     channel_names: Sequence[str] = (),
+    stamped: bool = False,
 ) -> None:
     """Write (planes, height, width, channels) in the format that the name ends in.
 
     A PNG takes one plane of 8-bit RGB or of 8- or 16-bit grey. A TIFF takes anything, and opens in ImageJ
-    as a calibrated hyperstack. `palette`, (256, 3), gives the colours of one 8-bit channel.
+    as a calibrated hyperstack. `palette`, (256, 3), gives the colours of one 8-bit channel. A batch
+    passes over a `stamped` file.
     """
-    path, note = Path(path), Note(tuple(classes), pixel_size)
+    path = Path(path)
+    texts = ({"Software": STAMP} if stamped else {}) | {NOTE_KEY: Note(tuple(classes), pixel_size).text()}
     if path.suffix.lower() not in LABEL_SUFFIXES:
         raise InputError(f"{path.name} would not keep the values exactly. End its name in .png or .tif.")
     as_png = path.suffix.lower() == ".png"
@@ -45,19 +49,22 @@ def write_image(
         raise InputError(f"{path.name} cannot hold these values, as it is a PNG. End its name in .tif.")
     with atomic(path) as file:
         if as_png:
-            _write_png(file, pixels[0] if rgb else pixels[0, ..., 0], palette, note)
+            _write_png(file, pixels[0] if rgb else pixels[0, ..., 0], palette, pixel_size, texts)
         else:
-            _write_tiff(file, pixels, rgb, palette, note, channel_names)
+            _write_tiff(file, pixels, rgb, palette, pixel_size, texts, channel_names)
 
 
-def _write_png(file: BinaryIO, pixels: Array, palette: Bytes | None, note: Note) -> None:
+def _write_png(
+    file: BinaryIO, pixels: Array, palette: Bytes | None, size: PixelSize | None, texts: dict[str, str]
+) -> None:
     picture = PIL.Image.fromarray(pixels)
     if palette is not None:
         picture.putpalette(palette.tobytes())
     text = PngInfo()
-    text.add_text(NOTE_KEY, note.text())
+    for key, words in texts.items():
+        text.add_text(key, words)
     options: dict[str, Any] = {}
-    if (size := note.pixel_size) and size.unit in MICROMETRES:
+    if size and size.unit in MICROMETRES:
         sides = [side * MICROMETRES[size.unit] for side in (size.x, size.y)]
         if all(1e-3 <= side <= 1e4 for side in sides):  # PNG counts whole pixels to the metre, in 32 bits.
             options["dpi"] = [MICROMETRES["inch"] / side for side in sides]
@@ -65,10 +72,16 @@ def _write_png(file: BinaryIO, pixels: Array, palette: Bytes | None, note: Note)
 
 
 def _write_tiff(
-    file: BinaryIO, pixels: Array, rgb: bool, palette: Bytes | None, note: Note, channel_names: Sequence[str]
+    file: BinaryIO,
+    pixels: Array,
+    rgb: bool,
+    palette: Bytes | None,
+    size: PixelSize | None,
+    texts: dict[str, str],
+    channel_names: Sequence[str],
 ) -> None:
     pages = pixels if rgb else np.moveaxis(pixels, -1, 1)
-    fields: dict[str, Any] = {NOTE_KEY: note.text()}
+    fields: dict[str, Any] = dict(texts)
     options: dict[str, Any] = {"photometric": "rgb" if rgb else "minisblack"}
     extras: dict[str, Any] = {"Labels": [*channel_names] * len(pixels)} if channel_names else {}
     if pixels.itemsize > 1 and (shown := _display_range(pixels)):
@@ -76,7 +89,7 @@ def _write_tiff(
         extras["Ranges"] = shown * pixels.shape[-1]
     if palette is not None:
         options = {"photometric": "palette", "colormap": palette.T.astype(np.uint16) * 257}
-    if (size := note.pixel_size) and all(1e-9 < side < 1e9 for side in (size.x, size.y)):
+    if size and all(1e-9 < side < 1e9 for side in (size.x, size.y)):
         fields["unit"] = "".join(c if c.isascii() and c.isalnum() else rf"\u{ord(c):04X}" for c in size.unit)
         options |= {"resolution": (1 / size.x, 1 / size.y), "resolutionunit": "none"}
     tifffile.imwrite(

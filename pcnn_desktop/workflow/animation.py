@@ -14,6 +14,7 @@ from pcnn_desktop.core.threads import bands
 from pcnn_desktop.core.view import View
 from pcnn_desktop.engine.run import Run
 from pcnn_desktop.files.atomic import atomic
+from pcnn_desktop.files.stamp import STAMP
 from pcnn_desktop.files.writing import write_image
 from pcnn_desktop.workflow.picture.compose import Composer
 from pcnn_desktop.workflow.picture.grid import Grid
@@ -49,7 +50,7 @@ def write_animation(
         raise InputError(f"The frames go in a new folder, and {folder.name} exists. Choose another name.")
     else:
         for index, picture in enumerate(pictures(), 1):
-            write_image(folder / f"{index:04}.png", picture[None], rgb=True)
+            write_image(folder / f"{index:04}.png", picture[None], rgb=True, stamped=True)
 
 
 def write_gif(path: Path, pictures: Iterator[Bytes], milliseconds: list[int]) -> None:
@@ -58,7 +59,9 @@ def write_gif(path: Path, pictures: Iterator[Bytes], milliseconds: list[int]) ->
         PIL.Image.fromarray(picture).quantize(method=PIL.Image.Quantize.FASTOCTREE) for picture in pictures
     )
     with atomic(path) as file:
-        next(frames).save(file, "GIF", save_all=True, append_images=frames, duration=milliseconds, loop=0)
+        next(frames).save(
+            file, "GIF", save_all=True, append_images=frames, duration=milliseconds, loop=0, comment=STAMP
+        )
 
 
 def write_field(scene: Scene, path: Path, progress: Progress = silent) -> None:
@@ -72,4 +75,4 @@ def write_field(scene: Scene, path: Path, progress: Progress = silent) -> None:
     for band in bands(height, max(1, 2**20 // width)):
         progress(band.start / height, "")
         values[band] = run.field(name, scene.index, View(band.start, 0, band.stop, width), layer)
-    write_image(path, values[None, ..., None], scene.sheet.image.pixel_size)
+    write_image(path, values[None, ..., None], scene.sheet.image.pixel_size, stamped=True)

@@ -64,7 +64,7 @@ def probabilities(exporter: "Exporter", path: Path) -> None:
         values = result.runs[plane].probabilities(View(rows.start, 0, rows.stop, width))
         assert values is not None
         pages[plane, :, rows] = np.where(result.planes[plane][rows] > 0, np.moveaxis(values, -1, 0), 0)
-    write_image(path, np.moveaxis(pages, 1, -1), result.image.pixel_size, channel_names=names)
+    write_image(path, np.moveaxis(pages, 1, -1), result.image.pixel_size, channel_names=names, stamped=True)
 
 
 def overlay(exporter: "Exporter", path: Path) -> None:
@@ -74,7 +74,7 @@ def overlay(exporter: "Exporter", path: Path) -> None:
     for plane, rows in _bands(exporter, "Drawing the overlay"):
         grid = Grid(rows.start, 0, rows.stop - rows.start, result.image.shape[1], 1)
         picture[plane, rows] = composer.compose(_scene(result, plane), grid).rgba[..., :3]
-    write_image(path, picture, result.image.pixel_size, rgb=True)
+    write_image(path, picture, result.image.pixel_size, rgb=True, stamped=True)
 
 
 def small_overlay(result: Result, longest: int, plane: int = 0) -> Bytes:
@@ -144,7 +144,7 @@ def time_signature(exporter: "Exporter", path: Path) -> None:
 
 def _write(exporter: "Exporter", path: Path, planes: Sequence[Array]) -> None:
     pixels = np.stack([np.atleast_3d(plane) for plane in planes])
-    write_image(path, pixels, exporter.result.image.pixel_size)
+    write_image(path, pixels, exporter.result.image.pixel_size, stamped=True)
 
 
 def _ignored(run: Run) -> Mask:

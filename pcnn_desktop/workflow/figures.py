@@ -17,6 +17,7 @@ from pcnn_desktop.core.progress import Progress, silent
 from pcnn_desktop.core.view import View
 from pcnn_desktop.files.atomic import atomic
 from pcnn_desktop.files.chart_drawing import draw_chart, literal
+from pcnn_desktop.files.stamp import STAMP
 from pcnn_desktop.workflow.picture.compose import Composer
 from pcnn_desktop.workflow.picture.grid import Grid
 from pcnn_desktop.workflow.picture.scene import Legend, Picture, Scene
@@ -92,10 +93,10 @@ def chart_figure(chart: Chart, width: float, dpi: int) -> Figure:
 
 def save_figure(figure: Figure, path: Path) -> None:
     """Write a figure in the format that the name ends in."""
-    if path.suffix.lower() not in (".png", ".svg", ".pdf"):
+    if (kind := path.suffix[1:].lower()) not in ("png", "svg", "pdf"):
         raise InputError(f"{path.name} cannot hold a figure. End its name in .png, .svg or .pdf.")
     with atomic(path) as file:
-        figure.savefig(file, format=path.suffix[1:].lower())
+        figure.savefig(file, format=kind, metadata={"Software" if kind == "png" else "Creator": STAMP})
 
 
 def _legend(scene: Scene, picture: Picture) -> Legend:

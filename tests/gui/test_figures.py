@@ -7,6 +7,7 @@ import pytest
 import tifffile
 
 from pcnn_desktop.core.view import View
+from pcnn_desktop.files.stamp import is_stamped
 from pcnn_desktop.gui.figures.dialogs import CONTENTS, STRIP, AnimationDialog, FigureDialog
 
 
@@ -28,6 +29,7 @@ def test_a_figure_has_the_set_width_on_white(segmented, answers, settle, out, co
     settle(segmented)
     with PIL.Image.open(out / "figure.png") as figure:
         assert figure.width == 500 and figure.getpixel((0, 0)) == (255, 255, 255, 255)
+    assert is_stamped(out / "figure.png")
 
 
 def test_svg_and_a_wave_past_the_end(segmented, answers, settle, out):
@@ -52,6 +54,7 @@ def test_animation_as_gif_and_as_frames(segmented, answers, settle, out):
         settle(segmented)
     with PIL.Image.open(out / "run.gif") as gif:
         assert (gif.n_frames, gif.size) == (4, (640, 480))
+    assert is_stamped(out / "run.gif") and is_stamped(out / "frames" / "0001.png")
     assert sorted(each.name for each in (out / "frames").iterdir()) == [f"000{n}.png" for n in (1, 2, 3, 4)]
 
 

@@ -10,6 +10,7 @@ from pcnn_desktop.core.errors import InputError
 from pcnn_desktop.files.images import read_image
 from pcnn_desktop.files.labels import read_labels
 from pcnn_desktop.files.samples import read_samples
+from pcnn_desktop.files.stamp import is_stamped
 from pcnn_desktop.workflow import export_writers
 from pcnn_desktop.workflow.exports import KINDS, Exporter, find_kind
 from pcnn_desktop.workflow.segmenting import Segmenter
@@ -120,3 +121,10 @@ def test_a_smoothed_tiff_keeps_the_units_and_a_png_fills_the_greys(tmp_path, met
     )
     assert values.max() > 700 and np.sum(values == 0) == 3 * 32 + 3 * 4
     assert picture.dtype == np.uint8 and picture.max() == 255
+
+
+def test_every_exported_picture_is_stamped(files, tmp_path):
+    pictures = [path for path in files["labels"].parent.iterdir() if path.suffix in (".tif", ".png")]
+    assert len(pictures) == 9 and all(map(is_stamped, pictures))
+    tifffile.imwrite(tmp_path / "raw.tif", np.ones((4, 4)))
+    assert not is_stamped(tmp_path / "raw.tif") and not is_stamped(tmp_path)
