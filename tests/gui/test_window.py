@@ -91,3 +91,13 @@ def test_themes(segmented, qapp, theme):
     segmented.commands[f"theme-{theme}"].trigger()
     qapp.processEvents()
     assert (segmented.palette().window().color().lightness() < 128) == (theme == "dark")
+
+
+def test_the_keys_pan(segmented, qtbot):
+    canvas, held = segmented.canvas, Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.ShiftModifier
+    canvas.zoom(4)
+    qtbot.waitUntil(segmented.isActiveWindow)
+    for key in (Qt.Key.Key_Right, Qt.Key.Key_Up):
+        qtbot.keyClick(canvas, key, held)
+    step = 0.2 / canvas.scale
+    assert canvas.placement.centre == pytest.approx((48 - step * canvas.height(), 64 + step * canvas.width()))

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy import ndimage
 
 from pcnn_desktop.core.classes import colour_table
 from pcnn_desktop.core.image import as_image
@@ -241,3 +242,13 @@ def test_a_composer_never_shows_a_stale_layer(scene):
                 scene, **{name: options[random.integers(len(options))]}
             )
         assert (composer.compose(scene, grid).rgba == compose(scene, grid).rgba).all()
+
+
+@pytest.mark.parametrize("longest", [200, 170, 90, 61, 37, 23])
+def test_the_edge_map_stays_closed_when_zoomed_out(longest):
+    truth = 1 + (np.hypot(*(np.indices((200, 200)) - 100)) < 70).astype(np.uint8)
+    sheet = Sheet(as_image(truth * np.uint8(80)), marks_of(truth[None]))
+    project = Project((sheet,), method="threshold")
+    scene = Scene(project, sheet, result=Segmenter().plane(project, sheet, 0), look=Look(field="edges"))
+    edges = compose(scene, Grid.over(View.whole((200, 200)), longest)).values
+    assert ndimage.label(edges == 0)[1] == 2

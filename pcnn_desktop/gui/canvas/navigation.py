@@ -76,6 +76,10 @@ class Navigator(QWidget):
             self.placement.zoomed(factor, QRectF(self.rect()).center() if about is None else about)
         )
 
+    def pan(self, right: float, down: float) -> None:
+        """Look further right and down, by these shares of the widget's sides."""
+        self.camera.move(self.placement.panned(QPointF(-right * self.width(), -down * self.height())))
+
     def centre_on(self, row: float, column: float) -> None:
         """Bring a point to the middle, at the present zoom."""
         self.camera.move(self.placement.posed((row, column), self.scale))

@@ -1,6 +1,7 @@
 """The View menu's zoom and layers, and their controls on the tool bar."""
 
 from collections.abc import Callable
+from functools import partial
 
 from PySide6.QtCore import QSignalBlocker
 
@@ -13,10 +14,11 @@ from pcnn_desktop.gui.shell import Shell
 from pcnn_desktop.gui.widgets import describe
 
 ZOOM_STEP = 2**0.5
+PANS = {"left": (-0.2, 0), "right": (0.2, 0), "up": (0, -0.2), "down": (0, 0.2)}
 
 
 def install_zoom(shell: Shell, canvas: Navigator) -> None:
-    """Add the commands that zoom."""
+    """Add the commands that zoom and pan."""
 
     def zoom(name: str, text: str, tip: str, run: Callable[[], object], *keys: str) -> None:
         shell.commands.add(
@@ -32,6 +34,14 @@ def install_zoom(shell: Shell, canvas: Navigator) -> None:
     zoom(
         "actual-size", "Actual size", "Show a pixel of the image as one of the screen", actual_size, "Ctrl+1"
     )
+    for way, shares in PANS.items():
+        shell.commands.add(
+            Command(
+                f"pan-{way}", f"Pan {way}", "View/Pan", 120, f"Look further {way}",
+                partial(canvas.pan, *shares), (f"Ctrl+Shift+{way.capitalize()}",),
+                enabled=lambda: shell.session.sheet,
+            )
+        )  # fmt: skip
 
 
 def install_overlay_tools(shell: Shell) -> None:

@@ -1,7 +1,7 @@
 """Stacking the layers of a scene into a picture."""
 
 from collections.abc import Callable, Hashable, Iterator
-from functools import reduce
+from functools import partial, reduce
 from typing import Any, TypeVar
 
 import numpy as np
@@ -81,6 +81,8 @@ class _Stack:
         layer = self.look.layer if self.look.layer in run.layers else None
         if name in fields.USES:
             whole, bar = self._keep(lambda: fields.use_of(scene, name), "use", run, name)
+            if name == "edges":  # Zoomed out, a thin line would fall between the pixels that are shown.
+                whole = self._keep(partial(fields.widened, whole, self.cut.gap), "edges", run, self.cut.gap)
             return self._coloured(lambda view: whole[view.slices], bar, fields.field_layer)
         if name in run.fields:
             bar = self._keep(lambda: fields.field_bar(run, name, layer), "bar", run, name, layer)

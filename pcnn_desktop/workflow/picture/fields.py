@@ -43,6 +43,13 @@ def use_of(scene: Scene, name: str) -> tuple[Array, ColourBar]:
     return whole, ColourBar(TITLES[name], low, high, _colour_map("gray"))
 
 
+def widened(edges: Bytes, width: int) -> Bytes:
+    """An edge map, whose lines are two pixels wide, with lines of at least `width`."""
+    import cv2
+
+    return cv2.dilate(edges, np.ones((width - 1, width - 1), np.uint8)) if width > 2 else edges
+
+
 def uncertainty_bar(run: Run) -> ColourBar:
     """The bar of a run's uncertainty. It starts near the median, so that the least sure places stand out."""
     values = np.asarray(run.uncertainty(View.whole(run.labels.shape, 128)))

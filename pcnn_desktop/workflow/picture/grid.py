@@ -65,6 +65,11 @@ class Cut:
         rows, columns = (lines * self._stride for lines in self._lines)
         return View(int(rows[0]), int(columns[0]), int(rows[-1]) + 1, int(columns[-1]) + 1, self._stride)
 
+    @property
+    def gap(self) -> int:
+        """How far apart, at most, two pixels are that the picture shows side by side."""
+        return self._stride * math.ceil(1 / (self.grid.scale * self.preview * self._stride))
+
     def enlarge(self, values: Array) -> Array:
         """From an array over the view to one over the grid."""
         rows, columns = self._lines
