@@ -1,5 +1,6 @@
 """Bringing images in: from files, a drop, the clipboard or an example. None of these discards any work."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -70,6 +71,7 @@ def install(shell: Shell) -> None:
 def open_paths(shell: Shell, paths: Sequence[Path]) -> None:
     """Add images to the project, and hand any other file to the part that opens its kind."""
     images = [path for path in paths if path.suffix.lower() not in shell.openers]
+    folders: list[Path] = []
     known = shell.session.own_document.project.sheets
 
     def read(progress: Progress) -> tuple[list[Sheet], list[str]]:
@@ -77,7 +79,10 @@ def open_paths(shell: Shell, paths: Sequence[Path]) -> None:
         for index, path in enumerate(images):
             progress(index / len(images), path.name)
             try:
-                sheets.append(_sheet_for(api.read_image(path.absolute()), known))
+                if os.path.isdir(path):  # noqa: PTH112  Unlike Path.is_dir, this never raises.
+                    folders.append(path.absolute())
+                else:
+                    sheets.append(_sheet_for(api.read_image(path.absolute()), known))
             except InputError as error:
                 problems.append(str(error))
         return sheets, problems
@@ -98,6 +103,8 @@ def open_paths(shell: Shell, paths: Sequence[Path]) -> None:
         for path in paths:
             if opener := shell.openers.get(path.suffix.lower()):
                 opener(path)
+        if folders:
+            _open_folders(shell, folders)
 
     if images:
         shell.session.tasks.submit(read, add, title="Opening")
@@ -112,6 +119,32 @@ def open_example(shell: Shell, key: str) -> None:
         lambda project: shell.adopt(Document(project, example=True)),
         title="Opening",
     )
+
+
+def _open_folders(shell: Shell, folders: list[Path]) -> None:
+    """Offer a batch of them if the user has samples, and otherwise open their first image to paint on."""
+    from pcnn_desktop.gui.batch.dialog import BatchDialog
+
+    def find(progress: Progress) -> Path:
+        from pcnn_desktop.workflow.batch.inputs import find_images
+
+        return find_images(folders, recursive=True)[0]
+
+    def found(first: Path) -> None:
+        document = shell.session.document
+        if document.example or not any(sheet.marks for sheet in document.project.sheets):
+            open_paths(shell, [first])
+            shell.session.told.emit(
+                "Paint on this first image, then choose Run ▸ Batch for the whole folder."
+            )
+            return
+        dialog = shell.findChild(BatchDialog) or BatchDialog(shell)
+        dialog.form.add(folders)
+        dialog.form.suggest(first)
+        dialog.pages.setCurrentWidget(dialog.form)
+        dialog.present()
+
+    shell.session.tasks.submit(find, found, title="Opening")
 
 
 def _ask(shell: Shell) -> None:

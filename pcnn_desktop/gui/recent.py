@@ -17,6 +17,7 @@ def files(shell: Shell) -> list[Path]:
 
 def remember(shell: Shell, path: Path) -> None:
     """Put a file at the top of the list."""
+    shell.work_beside(path)
     others = [each for each in files(shell) if each != path]
     shell.preferences.setValue("recent", [str(each) for each in (path, *others)][:KEPT])
 

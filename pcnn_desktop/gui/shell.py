@@ -1,5 +1,6 @@
 """The frame that the parts of the window plug into: menus, tool bar, docks and the central stage."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from PySide6.QtWidgets import (
 
 from pcnn_desktop.core.progress import Progress
 from pcnn_desktop.files.atomic import protect_inputs
+from pcnn_desktop.gui import questions
 from pcnn_desktop.gui.actions import Command, Commands
 from pcnn_desktop.gui.session import Session
 from pcnn_desktop.gui.widgets import column, row
@@ -154,16 +156,23 @@ class Shell(QMainWindow):
         )
 
     def ask_save(self, title: str, name: str, filters: str) -> Path | None:
-        """Ask for a file to write. A name typed with no suffix gets that of the filter chosen."""
+        """Ask for a file to write. A name with no suffix of the filters gets that of the one chosen."""
         dialog = QFileDialog(self, title, str(self._folder() / name), filters)
         dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
         dialog.setDefaultSuffix(Path(name).suffix)
         dialog.filterSelected.connect(
             lambda chosen: dialog.setDefaultSuffix(chosen.partition("*.")[2].split()[0].rstrip(")"))
         )
-        chosen = self._chosen(dialog.selectedFiles() if dialog.exec() else [])
+        path = next(iter(self._chosen(dialog.selectedFiles() if dialog.exec() else [])), None)
         dialog.deleteLater()
-        return next(iter(chosen), None)
+        if path is None or path.suffix.lower() in re.findall(r"\*(\.[\w-]+)", filters):
+            return path
+        # Qt takes the ".5" of "day 1.5" for a suffix, so it has neither added one nor asked about this file.
+        path = path.with_name(f"{path.name}.{dialog.defaultSuffix()}")
+        free = not path.exists() or questions.ask(
+            self, f"Replace {path.name}?", "It exists already.", "Replace"
+        )
+        return path if free else None
 
     def save_file(
         self, title: str, name: str, filters: str, write: Callable[[Path, Progress], object]
@@ -201,11 +210,15 @@ class Shell(QMainWindow):
         self.closed.emit()
         super().closeEvent(event)
 
+    def work_beside(self, path: Path) -> None:
+        """Start the next file dialog in this file's folder."""
+        self.preferences.setValue("folder", str(path.parent))
+
     def _folder(self) -> Path:
         return Path(str(self.preferences.value("folder", "")))
 
     def _chosen(self, names: list[str]) -> list[Path]:
         paths = [Path(name) for name in names if name]
         if paths:
-            self.preferences.setValue("folder", str(paths[0].parent))
+            self.work_beside(paths[0])
         return paths

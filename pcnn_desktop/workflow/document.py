@@ -1,5 +1,6 @@
 """The open project, with its undo history and the file that it is saved in."""
 
+import math
 from collections import deque
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -40,6 +41,8 @@ class Document:
         self.project = project or Project()
         self.saved: Project | None = self.project
         self.path = path
+        self.written = math.inf
+        """When the version of the file that this work builds on was written, as a timestamp."""
         self.undos: deque[Edit] = deque(maxlen=UNDO_DEPTH)
         self.redos: deque[Edit] = deque()
 
@@ -47,6 +50,10 @@ class Document:
     def modified(self) -> bool:
         """Whether closing now would lose work."""
         return self.project is not self.saved and bool(self.project.sheets or self.path)
+
+    def overtaken(self) -> bool:
+        """Whether something else, such as another window, has saved to the file since. It reads the disk."""
+        return bool(self.path and self.path.exists() and self.path.stat().st_mtime > self.written)
 
     def edit(self, title: str, project: Project, place: Place, gesture: object = None) -> None:
         """Move on to `project`. Edits in a row that pass the same `gesture` are undone as one."""

@@ -1,23 +1,25 @@
 import csv
+import os
 from dataclasses import replace
 
 import numpy as np
 import PIL.Image
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialogButtonBox
+from PySide6.QtWidgets import QDialogButtonBox, QFileDialog
 
 import pcnn_desktop as pcnn
 from pcnn_desktop.core.classes import PixelClass
 from pcnn_desktop.core.image import PixelSize
 from pcnn_desktop.files.writing import write_image
+from pcnn_desktop.gui import questions
 from pcnn_desktop.gui.lab.autosaving import Autosaver
 from pcnn_desktop.gui.lab.pixel_size import PixelSizeDialog
 from pcnn_desktop.gui.opening import open_paths
 from pcnn_desktop.workflow import saved_images
 from pcnn_desktop.workflow.document import Document
 from pcnn_desktop.workflow.exports import KINDS
-from pcnn_desktop.workflow.project_file import open_project
+from pcnn_desktop.workflow.project_file import open_project, save_project
 from pcnn_desktop.workflow.recovery import Autosave, recovery_folder
 
 
@@ -184,3 +186,47 @@ def test_a_click_on_a_row_finds_the_object(segmented, settle, qtbot):
     qtbot.mouseClick(panel.table.viewport(), Qt.MouseButton.LeftButton, pos=cell)
     seen = segmented.canvas.view
     assert seen.top <= 24 and seen.bottom >= 72 and seen.left <= 40 and seen.right >= 88
+
+
+def test_a_save_never_replaces_newer_work_unasked(segmented, perform, square, tmp_path):
+    perform("save", path := tmp_path / "day.pcnn")
+    for reopened in (False, True):
+        if reopened:
+            perform("open", path)
+        modify(segmented)
+        perform("save")
+        assert not segmented.warnings and not segmented.session.document.modified
+        save_project(square.with_settings("augmented", radius=3), path)
+        os.utime(path, (later := path.stat().st_mtime + 5, later))
+        modify(segmented)
+        perform("save")
+        assert "newer work" in segmented.warnings.pop() and segmented.session.document.modified
+        assert open_project(path).settings["augmented"] == {"radius": 3}
+        perform("save-as", path)
+        assert open_project(path).settings["augmented"] == {"radius": 2}
+
+
+def test_recovered_work_does_not_replace_a_later_save(window, square, answers, settle, tmp_path):
+    left = Autosave()
+    left.save(square, path := tmp_path / "day.pcnn")
+    left.release()
+    path.write_text("later")
+    os.utime(path, (later := path.stat().st_mtime + 5, later))
+    answers.append("Recover")
+    window.findChild(Autosaver).offer_recovery()
+    settle(window)
+    window.commands["save"].trigger()
+    settle(window)
+    assert path.read_text() == "later" and "newer work" in window.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("typed", "saved"),
+    [("day", "day.pcnn"), ("day 1.5", "day 1.5.pcnn"), ("A.PCNN", "A.PCNN"), ("old.2", None)],
+)
+def test_a_typed_name_gets_a_suffix_that_opens_again(window, monkeypatch, tmp_path, typed, saved):
+    (tmp_path / "old.2.pcnn").touch()
+    monkeypatch.setattr(questions, "ask", lambda *question: None)
+    monkeypatch.setattr(QFileDialog, "exec", lambda dialog: dialog.selectFile(typed) or True)
+    window.work_beside(tmp_path / "cells.tif")
+    assert window.ask_save("Save", "cells.pcnn", "Projects (*.pcnn)") == (saved and tmp_path / saved)

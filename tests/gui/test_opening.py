@@ -6,6 +6,7 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent, QImage
 from PySide6.QtWidgets import QApplication
 
 from pcnn_desktop.gui import recent
+from pcnn_desktop.gui.batch.dialog import BatchDialog
 from pcnn_desktop.gui.opening import open_paths
 from pcnn_desktop.gui.window import Window
 
@@ -74,3 +75,18 @@ def test_an_example_does_not_teach_the_users_image(window, settle, picture):
     open_paths(window, [picture])
     settle(window)
     assert [sheet.image.path for sheet in window.session.project.sheets] == [picture]
+
+
+def test_a_folder_gives_an_image_to_paint_on(window, settle, picture):
+    open_paths(window, [picture.parent])
+    settle(window)
+    assert window.session.sheet.image.path == picture
+    assert window.preferences.value("folder") == str(picture.parent)
+
+
+def test_a_folder_gives_a_batch_once_there_are_samples(segmented, settle, picture):
+    open_paths(segmented, [picture.parent])
+    settle(segmented)
+    dialog = segmented.findChild(BatchDialog)
+    assert dialog.isVisible() and dialog.form.choices().inputs == (picture.parent,)
+    assert len(segmented.session.project.sheets) == 1

@@ -79,7 +79,9 @@ def _export_field(shell: Shell, canvas: Canvas) -> None:
 
         write_field(scene, path, progress)
 
-    shell.save_file("Export field", f"{scene.sheet.image.stem}-{scene.look.field}.tif", "TIFF (*.tif)", write)
+    shell.save_file(
+        "Export field", f"{scene.sheet.image.stem}-{scene.look.field}.tif", "TIFF (*.tif *.tiff)", write
+    )
 
 
 def _export_numbers(shell: Shell) -> None:

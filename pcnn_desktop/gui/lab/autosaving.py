@@ -56,7 +56,7 @@ class Autosaver(QObject):
 
         def recovered(project: Project, relinked: "Relinked") -> None:
             document = Document(project, None if None in relinked.values() else summary.path)
-            document.saved = None
+            document.saved, document.written = None, summary.time.timestamp()
             self._shell.adopt(document)
             heir = next(each for each in _autosavers() if each._session.document is document)
             heir._take_over(left if None not in relinked.values() else None)

@@ -9,7 +9,13 @@ from pcnn_desktop.gui.actions import Command
 from pcnn_desktop.gui.shell import Shell
 from pcnn_desktop.workflow.exports import KINDS, Exporter, ExportKind
 
-FORMATS = {".tif": "TIFF", ".png": "PNG", ".zip": "ImageJ ROIs", ".geojson": "GeoJSON", ".csv": "CSV"}
+FORMATS = {
+    ".tif": "TIFF (*.tif *.tiff)",
+    ".png": "PNG (*.png)",
+    ".zip": "ImageJ ROIs (*.zip)",
+    ".geojson": "GeoJSON (*.geojson)",
+    ".csv": "CSV (*.csv)",
+}
 GROUP_STARTS = ("rois", "classes", "pulse-matrix")
 
 
@@ -38,7 +44,7 @@ def _export(shell: Shell, kind: ExportKind) -> None:
     suffixes = [
         each for each in kind.suffixes if each in FORMATS and (each != ".png" or sheet.image.planes == 1)
     ]
-    filters = ";;".join(f"{FORMATS[suffix]} (*{suffix})" for suffix in suffixes)
+    filters = ";;".join(FORMATS[suffix] for suffix in suffixes)
     path = shell.ask_save(
         f"Export: {kind.title}", sheet.image.stem + kind.ending(sheet.image.planes), filters
     )

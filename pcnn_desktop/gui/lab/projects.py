@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, QTimer
 from PySide6.QtGui import QKeySequence
 
+from pcnn_desktop.core.errors import InputError
 from pcnn_desktop.core.progress import Progress
 from pcnn_desktop.files.suffixes import PROJECT_SUFFIX
 from pcnn_desktop.gui import questions, recent
@@ -61,7 +62,7 @@ class ProjectFiles(QObject):
         """Start to save. False if the user gave no name."""
         document = self._session.own_document
         project, path = document.project, document.path
-        if ask or path is None:
+        if asking := ask or path is None:
             name = path.name if path else project.sheets[0].image.stem + PROJECT_SUFFIX
             path = self._shell.ask_save("Save project", name, f"PCNN projects (*{PROJECT_SUFFIX})")
         if path is None:
@@ -70,7 +71,13 @@ class ProjectFiles(QObject):
         def write(progress: Progress) -> None:
             from pcnn_desktop.workflow.project_file import save_project
 
+            if not asking and document.overtaken():
+                raise InputError(
+                    f"{path.name} holds newer work that was saved elsewhere, so it was not replaced. "
+                    "Choose File ▸ Save project as."
+                )
             save_project(project, path, progress)
+            document.written = path.stat().st_mtime  # Here, since the next save may already be waiting.
 
         def written(_: None) -> None:
             document.saved, document.path = project, path
@@ -87,14 +94,18 @@ class ProjectFiles(QObject):
 
     def open(self, path: Path) -> None:
         """Open a project: here, or in a new window if there is unsaved work here."""
+        times: list[float] = []
 
         def read(progress: Progress, relinked: "Relinked") -> Project:
             from pcnn_desktop.workflow.project_file import open_project
 
-            return open_project(path, progress, relinked)
+            project = open_project(path, progress, relinked)
+            times.append(path.stat().st_mtime)
+            return project
 
         def opened(project: Project, relinked: "Relinked") -> None:
             document = Document(project, path.absolute())
+            document.written = times.pop()
             if relinked:
                 document.saved = None
             if None in relinked.values():
