@@ -5,12 +5,12 @@ from pcnn_desktop.core.parameters import Parameter, Settings, resolve
 
 PARAMETERS = (
     Parameter(
-        "min_object_area", "Drop objects under", int, 0,
+        "min_object_area", "Smallest object, pixels", int, 0,
         "An object of fewer pixels than this takes the class around it. 0 keeps them all.",
         high=10**9, usual=(0, 500),
     ),
     Parameter(
-        "max_hole_area", "Fill holes up to", int, 0,
+        "max_hole_area", "Fill holes up to, pixels", int, 0,
         "An enclosed hole of at most this many pixels takes the class around it. 0 fills none.",
         high=10**9, usual=(0, 500),
     ),
