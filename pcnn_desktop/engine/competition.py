@@ -140,6 +140,21 @@ def _reach(direction: int, width: int) -> int:
     return 1 if direction == 0 else width + direction - 2
 
 
+@kernel(inline="always")
+def _activity(
+    feeding: Array, links: Bytes, width: int, beta: np.float32, layer: Bytes, pixel: int, own: int
+) -> np.float32:
+    """U of one pixel, in the layer that is recorded as `own`."""
+    at, last, pulsing, total = np.uint64(pixel), len(layer) - 1, 0, 0
+    for direction in range(4):
+        ahead, behind = pixel + _reach(direction, width), pixel - _reach(direction, width)
+        forth, back = links[at, direction], links[np.uint64(max(behind, 0)), direction] * (behind >= 0)
+        pulsing += forth * (layer[np.uint64(min(ahead, last))] == own)
+        pulsing += back * (layer[np.uint64(max(behind, 0))] == own)
+        total += forth + back
+    return feeding[own - 1, at] * (np.float32(1) + beta * (np.float32(pulsing) / np.float32(max(total, 1))))
+
+
 @kernel()
 def _link(
     feeding: Array,
@@ -171,20 +186,16 @@ def _link(
             own = layer[pixel]
             for side in range(8):
                 other = np.int64(pixel) + _reach(side >> 1, width) * (1 - 2 * (side & 1))
-                if other < 0 or other >= size or activity[np.uint64(other)] < 0:
+                if other < 0 or other >= size:
                     continue
                 at = np.uint64(other)
-                pulsing = total = 0
-                for direction in range(4):
-                    ahead, behind = other + _reach(direction, width), other - _reach(direction, width)
-                    if ahead < size:
-                        total += links[at, direction]
-                        pulsing += links[at, direction] * (layer[np.uint64(ahead)] == own)
-                    if behind >= 0:
-                        total += links[np.uint64(behind), direction]
-                        pulsing += links[np.uint64(behind), direction] * (layer[np.uint64(behind)] == own)
-                linking = np.float32(pulsing) / np.float32(max(total, 1))
-                raised, before = feeding[own - 1, at] * (np.float32(1) + beta * linking), activity[at]
+                before = activity[at]
+                # A pixel that is already due to fire in this layer needs no sum, unless a rival turns up.
+                if (before < 0) | ((before > threshold) & (leader[at] == own)):
+                    continue
+                if before > threshold:
+                    before = _activity(feeding, links, width, beta, layer, other, leader[at])
+                raised = _activity(feeding, links, width, beta, layer, other, own)
                 if raised > before or (raised == before and own < leader[at]):
                     activity[at], leader[at] = raised, own
                     if before <= threshold < raised:

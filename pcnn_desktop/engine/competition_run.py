@@ -8,10 +8,11 @@ from pcnn_desktop.core.threads import bands
 from pcnn_desktop.core.view import View
 from pcnn_desktop.engine.competition import STRONGEST, Network, compete, energies, inputs, neighbours
 from pcnn_desktop.engine.run import Energy, Neighbour, Probe, Run, Trace
+from pcnn_desktop.engine.sentences import comparison, ignored_probe
 
 
 class CompetitionRun(Run):
-    """Runs a network whose layers stand for `classes`. Once a pixel has fired, its other layers have U = 0."""
+    """Runs a network whose layers stand for `classes`. A pulse holds its pixel's other layers at U = 0."""
 
     layers_are_classes = True
 
@@ -41,9 +42,7 @@ class CompetitionRun(Run):
         """One pixel's history in every layer, as seen at a frame."""
         pixel, arrival = self._number(row, column), self.arrival.ravel()
         if not arrival[pixel]:
-            return Probe(
-                row, column, np.zeros(0, int), (), (), (), "This pixel is ignored, so it never fires."
-            )
+            return ignored_probe(row, column)
         fired, around = int(arrival[pixel]) - 1, neighbours(self.network, pixel)
         changes = {fired, fired + 1, index, *np.flatnonzero(self.timeline.wave == 0), *arrival[list(around)]}
         frames = np.array(sorted(int(frame) for frame in changes if frame < len(self.timeline)))
@@ -131,14 +130,8 @@ class CompetitionRun(Run):
     def _sentence(self, pixel: int, frame: int) -> str:
         layer, feeding, linking, activity, threshold = self._decisive(pixel, frame)
         when = f"step {self.timeline.step[frame]}, wave {self.timeline.wave[frame]}"
-        digits = next((n for n in range(3, 9) if round(activity, n) != round(threshold, n)), 3)
-        sum_ = f"{feeding:.3f} × (1 + {self.network.beta:.3g} × {linking:.3f}) = {activity:.{digits}f}"
+        product = f"{feeding:.3f} × (1 + {self.network.beta:.3g} × {linking:.3f})"
+        sum_, number = f"{product} = {comparison(activity, threshold)}", self.layers[layer]
         if activity > threshold:
-            return (
-                f"Fired in {when}: {sum_} > {threshold:.{digits}f}, "
-                f"in the layer of class {self.layers[layer]}, which inhibits the others."
-            )
-        return (
-            f"Not fired by {when}: {sum_}, which is {threshold - activity:.{digits}f} short of "
-            f"{threshold:.{digits}f}. The layer of class {self.layers[layer]} leads."
-        )
+            return f"Fired in {when}: {sum_}, in the layer of class {number}, which inhibits the others."
+        return f"Not fired by {when}: {sum_}. The layer of class {number} leads."

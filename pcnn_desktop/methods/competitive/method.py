@@ -1,24 +1,33 @@
 """The method's controls, and the order of its stages."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-import cv2
 import numpy as np
 
-from pcnn_desktop.core.arrays import Array, Bytes
-from pcnn_desktop.core.errors import InputError
+from pcnn_desktop.core.arrays import Array
 from pcnn_desktop.core.image import Plane
 from pcnn_desktop.core.parameters import Parameter, Settings
-from pcnn_desktop.core.progress import Progress
+from pcnn_desktop.core.progress import Progress, part, silent
 from pcnn_desktop.engine.competition import Network
 from pcnn_desktop.engine.competition_run import CompetitionRun
 from pcnn_desktop.engine.run import Run
 from pcnn_desktop.methods.base import Fitted, Method, Needs, Sampled
-from pcnn_desktop.methods.competitive.links import link_weights
+from pcnn_desktop.methods.competitive.augmentation import with_borders, with_drift
+from pcnn_desktop.methods.competitive.blas import serial_algebra
+from pcnn_desktop.methods.competitive.channels import MOST_COMPONENTS
+from pcnn_desktop.methods.competitive.palette import colours_of, learn_palette
+from pcnn_desktop.methods.competitive.lesson import Lesson, check_distinct, on_grid
+from pcnn_desktop.methods.competitive.metric import learn_metric, prior_weights, texture_share
+from pcnn_desktop.methods.competitive.model import Model, check_arrays
+from pcnn_desktop.methods.competitive.network import build_network
 from pcnn_desktop.methods.competitive.report import describe
+from pcnn_desktop.methods.competitive.sampling import Material, gather
+from pcnn_desktop.methods.competitive.scene import scene_of
+from pcnn_desktop.methods.competitive.tuning import Tuning, feature_size, judge, tune
 
 SMOOTHNESS = Parameter(
-    "smoothness", "Smoothness", float, None, symbol="β", high=30, usual=(0, 10),
+    "smoothness", "Smoothness", float, None, symbol="β", high=30, usual=(0, 12),
     help="How strongly neighbours pull a pixel into their class. Lower it to keep thin lines and specks.",
 )  # fmt: skip
 FEATURE_SIZE = Parameter(
@@ -40,51 +49,82 @@ class Competitive(Method):
     needs = Needs.SAMPLES
     parameters = (SMOOTHNESS, FEATURE_SIZE, REACH)
 
-    def fit(self, examples: Sequence[Sampled], settings: Settings, progress: Progress) -> Fitted:
-        """Learn the classes' evidence."""
-        points = np.concatenate([_features(each.plane)[each.samples > 0] for each in examples])
-        labels = np.concatenate([each.samples[each.samples > 0] for each in examples])
-        classes = np.unique(labels)
-        if not np.ptp(points, axis=0).any():
-            raise InputError("The samples all look the same. Paint classes that differ in the image.")
-        means = np.array([points[labels == number].mean(axis=0) for number in classes])
-        spread = (points - means[np.searchsorted(classes, labels)]).std(axis=0)
-        spread = spread + 0.05 * points.std(axis=0) + 1e-30
-        return {"classes": classes, "means": means, "spread": spread}
+    def memory(self, pixels: int, channels: int, classes: int, settings: Settings) -> float:
+        """The record and the links, the pyramid of each component, and a layer for each class."""
+        return pixels * (24 + 5.5 * min(channels, MOST_COMPONENTS) + 5 * classes) + 2**25
 
-    def check(self, fitted: Fitted, channels: int) -> None:
-        """Raise ValueError or KeyError unless the arrays fit together."""
-        if fitted["means"].shape != (len(fitted["classes"]), len(fitted["spread"])):
-            raise ValueError("the arrays do not fit together")
-
-    def apply(self, plane: Plane, fitted: Fitted, settings: Settings, progress: Progress) -> Run:
-        """Run on any plane."""
-        return _run(plane, None, fitted, settings, progress)
-
+    @serial_algebra()
     def segment(
         self, target: Sampled, examples: Sequence[Sampled], settings: Settings, progress: Progress
     ) -> Run:
-        """Run on a sampled plane, whose samples fire first."""
-        return _run(target.plane, target.samples, self.fit(examples, settings, progress), settings, progress)
+        """Run on a sampled plane. Its samples keep their classes, and may draw the classes towards them."""
+        material = gather(examples, target, part(progress, 0, 0.2))
+        notes = () if settings["reach"] else check_distinct(material)
+        size = feature_size(settings, material)
+        lesson, textured = _teach(material, with_borders(material), size, favour=0.75)
+        scene = scene_of(target.plane, material.basis, silent)
+        first = on_grid(lesson.evidence, scene.grid)
+        character = judge(first, scene.grid, textured)
+        tuning = tune(character, settings, scene.grid.stride, target.plane.stride, _say(target, examples))
+        network = build_network(scene, lesson, first, target.samples, tuning, part(progress, 0.2, 0.7))
+        run = _run(network, lesson, tuning, size, part(progress, 0.7, 1))
+        run.report = replace(run.report, notes=notes)
+        return run
+
+    @serial_algebra()
+    def fit(self, examples: Sequence[Sampled], settings: Settings, progress: Progress) -> Fitted:
+        """Learn a model for other planes, in which the classes count alike and exposure counts for little."""
+        material = gather(examples, examples[0], part(progress, 0, 0.7))
+        check_distinct(material)
+        progress(0.7, "Learning the classes")
+        size = feature_size(settings, material)
+        features = with_drift(with_borders(material), material, examples[0].plane.rgb)
+        lesson, textured = _teach(material, features, size, favour=0.0)
+        grid, population = scene_of(examples[0].plane, material.basis, silent).grid, material.population
+        character = judge(on_grid(lesson.evidence, grid), grid, textured)
+        guessed = lesson.evidence.of(population.features).argmax(axis=0)
+        layer = np.where(population.numbers, np.searchsorted(material.classes, population.numbers), guessed)
+        palette = learn_palette(colours_of(population.features, material.layout), layer)
+        remoteness = lesson.evidence.remoteness(population.features)
+        return Model(material.basis, lesson, palette, character, size, remoteness).arrays()
+
+    def check(self, fitted: Fitted, channels: int) -> None:
+        """Raise ValueError or KeyError unless arrays read from a file make a model."""
+        check_arrays(fitted, channels)
+
+    @serial_algebra()
+    def apply(self, plane: Plane, fitted: Fitted, settings: Settings, progress: Progress) -> Run:
+        """Run on any plane, once its exposure is matched to that of the sampled ones."""
+        model = Model.from_arrays(fitted)
+        scene, lesson, _ = model.meet(plane, part(progress, 0, 0.2))
+        tuning = tune(model.character, settings, scene.grid.stride, plane.stride, say=0)
+        first = on_grid(lesson.evidence, scene.grid)
+        network = build_network(scene, lesson, first, None, tuning, part(progress, 0.2, 0.7))
+        return _run(network, lesson, tuning, model.feature_size, part(progress, 0.7, 1))
+
+    @serial_algebra()
+    def unfamiliarity(self, plane: Plane, fitted: Fitted) -> float:
+        """How unlike the sampled planes this one is, in colour and texture. Above 1 it deserves a look."""
+        return Model.from_arrays(fitted).unfamiliarity(plane, silent)
 
 
-def _features(plane: Plane) -> Array:
-    pixels = plane.pixels.astype(np.float32)
-    if plane.valid is not None:
-        pixels[~plane.valid] = 0
-    return np.dstack([pixels, cv2.GaussianBlur(pixels, (0, 0), 2)])
+def _teach(material: Material, features: Array, size: float, favour: float) -> tuple[Lesson, float]:
+    """The lesson of the examples, with these features, and the share of its metric that rests on texture."""
+    prior = prior_weights(material.layout, size)
+    metric, weights = learn_metric(features, material.layer, material.population.features, prior)
+    lesson = Lesson(material.classes, metric, metric.embed(features), material.layer, favour)
+    return lesson, texture_share(weights, material.layout)
 
 
-def _run(plane: Plane, samples: Bytes | None, fitted: Fitted, settings: Settings, progress: Progress) -> Run:
-    points, classes = _features(plane) / fitted["spread"], tuple(fitted["classes"].tolist())
-    distance = np.array([np.square(points - mean / fitted["spread"]).mean(-1) for mean in fitted["means"]])
-    feeding = 1 / (1 + distance)
-    feeding = np.clip(feeding / feeding.sum(axis=0), 1e-3, 0.98).astype(np.float32)
-    if samples is not None:
-        feeding[:, samples > 0] = np.maximum(samples[samples > 0] == fitted["classes"][:, None], 1e-3)
-    beta = 1.0 if settings["smoothness"] is None else settings["smoothness"]
-    links = link_weights(np.moveaxis(points, -1, 0), plane.valid, 0.3)
-    thresholds = np.geomspace(0.99, 0.9 / len(classes), 24).astype(np.float32)
-    run = CompetitionRun(Network(feeding, links, beta, thresholds, plane.valid), classes, progress)
-    run.report = describe(run, {"smoothness": beta, "feature_size": 2.0, "reach": 0.0})
+def _say(target: Sampled, examples: Sequence[Sampled]) -> float:
+    """1 if a plane has its fair share of the samples. A few corrections say little of where classes lie."""
+    mean = np.mean([np.count_nonzero(each.samples) for each in examples])
+    return min(1.0, 2 * np.count_nonzero(target.samples) / float(mean))
+
+
+def _run(network: Network, lesson: Lesson, tuning: Tuning, size: float, progress: Progress) -> Run:
+    run = CompetitionRun(network, tuple(lesson.classes.tolist()), progress)
+    run.report = describe(
+        run, {SMOOTHNESS.name: tuning.beta, FEATURE_SIZE.name: size, REACH.name: tuning.reach}
+    )
     return run

@@ -21,7 +21,7 @@ def describe(run: CompetitionRun, chosen: Mapping[str, Value]) -> Report:
     densities, rows = [], []
     for layer, number in enumerate(run.layers):
         won = labels == number
-        own, count = np.minimum(feeding[layer][won], 1), max(int(won.sum()), 1)
+        own, count = feeding[layer][won], max(int(won.sum()), 1)
         densities.append(ClassDensity(number, np.histogram(own, _EDGES)[0] / (count * _EDGES[1])))
         overruled = int((leader[won] != layer).sum())
         rows.append((number, round(float(own.sum()) / count, 3), round(100 * overruled / count, 1)))

@@ -1,0 +1,104 @@
+"""The evidence at every pixel, computed only where it cannot be guessed.
+
+It is computed on every fourth pixel and then interpolated to every second, and again to all. Each time it is
+computed afresh wherever the leading class is in doubt, or the pixel differs from those that it lies between.
+"""
+
+import numpy as np
+
+from pcnn_desktop.core.arrays import Array
+from pcnn_desktop.core.progress import Progress, part
+from pcnn_desktop.core.threads import CORES, bands, spread
+from pcnn_desktop.engine.jit import kernel
+from pcnn_desktop.methods.competitive.evidence import Evidence
+from pcnn_desktop.methods.competitive.features import Pyramid
+
+_DOUBT = {2: 0.3, 1: 0.05}
+"""For each stride, the lead under which an interpolated value is not trusted."""
+_CHUNK = 2048
+
+
+def evidence_map(pyramid: Pyramid, evidence: Evidence, progress: Progress) -> Array:
+    """Float32 (classes, height, width)."""
+    known = _refine(pyramid, evidence, None, 4, part(progress, 0, 0.3))
+    known = _refine(pyramid, evidence, known, 2, part(progress, 0.3, 0.6))
+    return _refine(pyramid, evidence, known, 1, part(progress, 0.6, 1))
+
+
+def _refine(
+    pyramid: Pyramid, evidence: Evidence, coarse: Array | None, stride: int, progress: Progress
+) -> Array:
+    """The evidence at every `stride`-th pixel, given that at twice the stride."""
+    colour = pyramid.levels[0]
+    height, width = colour[0, ::stride, ::stride].shape
+    fine = np.empty((len(evidence.votes), height, width), np.float32)
+    projection, layout = evidence.metric.projection, pyramid.layout
+    # How far a change in each component of one pixel moves it in the metric's space.
+    sensitivity = np.linalg.norm(
+        projection[:, layout.colour(0)] + 0.3 * projection[:, layout.colour(1)], axis=0
+    )
+
+    def fill(band: slice) -> None:
+        if coarse is None:
+            pixels = np.arange(band.start * width, band.stop * width)
+        else:
+            pixels = _guess(coarse, colour, sensitivity, _DOUBT[stride], stride, band.start, band.stop, fine)
+        for chunk in bands(len(pixels), _CHUNK):
+            rows, columns = np.divmod(pixels[chunk], width)
+            features = pyramid.at(rows * stride, columns * stride)
+            fine.reshape(len(fine), -1)[:, pixels[chunk]] = evidence.of(features)
+
+    rows = bands(height, max(1, 2**17 // (stride**2 * width)))
+    for batch in bands(len(rows), 8 * CORES):
+        progress(batch.start / len(rows), "Weighing the evidence")
+        spread(fill, rows[batch])
+    return fine
+
+
+@kernel(fastmath=True)
+def _guess(
+    coarse: Array,
+    colour: Array,
+    sensitivity: Array,
+    doubt: float,
+    stride: int,
+    top: int,
+    bottom: int,
+    fine: Array,
+) -> Array:
+    """Interpolate some rows of `fine` from `coarse`, and return the numbers of the pixels still in doubt."""
+    width = fine.shape[2]
+    doubtful, count = np.empty((bottom - top) * width + 1, np.int64), 0
+    first, second = np.empty(width, np.float32), np.empty(width, np.float32)
+    surprise, expected = np.empty(width, np.float32), np.empty(width, np.float32)
+    for row in range(top, bottom):
+        above, below = row // 2, min((row + 1) // 2, coarse.shape[1] - 1)
+        first[:], second[:], surprise[:] = -1e9, -1e9, 0
+        for layer in range(len(fine)):
+            line = fine[layer, row]
+            _between(coarse[layer, above], coarse[layer, below], 1, line)
+            for x in range(width):
+                second[x] = max(second[x], min(first[x], line[x]))
+                first[x] = max(first[x], line[x])
+        for component in range(len(colour)):
+            plane, step = colour[component], 2 * stride
+            _between(plane[above * step], plane[below * step], step, expected)
+            line, weight = plane[row * stride], sensitivity[component]
+            for x in range(width):
+                change = weight * (line[np.uint64(x * stride)] - expected[x])
+                surprise[x] += change * change
+        for x in range(width):
+            doubtful[count] = row * width + x
+            count += ((row | x) & 1) & (first[x] - second[x] < np.float32(doubt) + np.sqrt(surprise[x]))
+    return doubtful[:count]
+
+
+@kernel(fastmath=True)
+def _between(above: Array, below: Array, step: int, out: Array) -> None:
+    """The mean of two rows at every `step`-th pixel, and halfway between those."""
+    for x in range((len(out) + 1) // 2):
+        out[2 * x] = np.float32(0.5) * (above[np.uint64(x * step)] + below[np.uint64(x * step)])
+    for x in range((len(out) - 1) // 2):
+        out[2 * x + 1] = np.float32(0.5) * (out[2 * x] + out[2 * x + 2])
+    if len(out) % 2 == 0:
+        out[-1] = out[-2]

@@ -1,0 +1,127 @@
+"""Undoing a drift in exposure, without assuming that the classes keep their shares of the image.
+
+Expectation-maximisation finds the gain, the offsets and the class shares under which a plane's colours are
+likeliest in a model's palette. The shares are free, so an empty field is matched to the background, and is
+not stretched to fill every class.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pcnn_desktop.core.arrays import Array
+from pcnn_desktop.methods.competitive.features import Kind, Layout
+from pcnn_desktop.methods.competitive.metric import Metric
+from pcnn_desktop.methods.competitive.palette import NOISE, Palette, contrast_of
+
+GAINS = (0.4, 2.5)
+"""The least and the greatest gain that is undone."""
+
+_ROUNDS = 16
+_FEWEST_POINTS = 50
+_STRAY = -2.0
+"""The log density, for each component, of what belongs to no class, such as a scale bar."""
+_HABIT = 0.3
+"""The part of the class shares that stays as it was in the sampled planes."""
+
+
+@dataclass(frozen=True, eq=False)
+class Exposure:
+    """gain × components + offset looks like the sampled planes."""
+
+    gain: float
+    offset: Array
+
+    def corrected(self, metric: Metric, layout: Layout) -> Metric:
+        """A metric that reads the plane's own features as if they had been corrected."""
+        factor, addend = (
+            self.gain**layout.gain_power,
+            self.offset[layout.component] * (layout.kind == Kind.COLOUR),
+        )
+        origin, projection = (metric.origin - addend) / factor, metric.projection * factor
+        return Metric(origin.astype(np.float32), projection.astype(np.float32))
+
+
+@dataclass(frozen=True, eq=False)
+class _Match:
+    """A maximum of the likelihood. `misfit` is how far that falls short of what these shares should give."""
+
+    exposure: Exposure
+    shares: Array
+    likelihood: float
+    misfit: float
+
+
+def match_exposure(colours: Array, palette: Palette, unchanged: Array, black: Array) -> Exposure:
+    """The exposure of a plane's colours, (pixels, components).
+
+    `unchanged` is the offset if nothing has drifted, and `black` is where stored zeros lie in the palette.
+    """
+    if len(colours) < _FEWEST_POINTS:
+        return Exposure(1, unchanged)
+    shares, median = palette.shares, np.median(colours, axis=0)
+    commonest = palette.weights[shares.argmax()] @ palette.means / shares.max()
+
+    def cost(match: _Match) -> float:
+        """Of two that fit about alike, the smaller change and the commoner classes win."""
+        gain, offset = match.exposure.gain, match.exposure.offset
+        moved = np.linalg.norm((gain - 1) * median + offset - unchanged) / palette.contrast
+        change = 0.3 * np.log1p(4 * moved) + np.log(gain) ** 2
+        return change - 0.1 * match.shares @ np.log(shares) - match.likelihood
+
+    starts = [Exposure(gain, black + gain * (unchanged - black)) for gain in (1, 0.75, 1.33)]
+    starts.append(Exposure(1, commonest - median))
+    best = min((_climb(colours, palette, start) for start in starts), key=cost)
+    stretch = palette.contrast / contrast_of(colours)
+    if not 0.5 < stretch < 2:
+        return best.exposure
+
+    # Starts that match the contrast lead to the same labels under any drift, so they are preferred,
+    # unless they fit clearly worse or lose a class.
+    centre, mean = palette.weights.sum(axis=0) @ palette.means, colours.mean(axis=0)
+    starts = [Exposure(stretch, centre - stretch * mean), Exposure(stretch, commonest - stretch * median)]
+    steady = max((_climb(colours, palette, start) for start in starts), key=lambda match: match.likelihood)
+    complete = (steady.shares > 0.1 * shares)[shares > 0.02].all()
+    close = steady.likelihood > best.likelihood - 0.15 - 0.3 * best.misfit
+    if (complete and close) or best.misfit > 1 or cost(steady) < cost(best):
+        best = steady
+
+    # When the palette fits badly, its likeliest gain squeezes the colours into the densest class.
+    trust = np.exp(-(best.misfit**2))
+    gain = best.exposure.gain**trust * stretch ** (1 - trust)
+    start = Exposure(gain, best.exposure.offset + (best.exposure.gain - gain) * median)
+    return _climb(colours, palette, start, gains=(gain, gain)).exposure
+
+
+def _climb(
+    colours: Array, palette: Palette, exposure: Exposure, gains: tuple[float, float] = GAINS
+) -> _Match:
+    shares = usual = palette.shares
+    within = palette.weights / usual[:, None]
+    for _ in range(_ROUNDS):
+        expected = _HABIT * usual + (1 - _HABIT) * shares
+        density = palette.density(exposure.gain * colours + exposure.offset, exposure.gain) * (
+            expected @ within
+        )
+        total = density.sum(axis=1, keepdims=True) + np.exp(_STRAY * colours.shape[1])
+        belongs = density / total
+        shares = (within > 0) @ belongs.sum(axis=0) / belongs.sum()
+        exposure = _regress(colours, palette, belongs, gains)
+    likelihood = float(np.log(total).mean())
+    return _Match(
+        exposure, shares, likelihood, max(shares @ (palette.typical + np.log(expected)) - likelihood, 0)
+    )
+
+
+def _regress(colours: Array, palette: Palette, belongs: Array, gains: tuple[float, float]) -> Exposure:
+    """The likeliest exposure, given how much each colour belongs to each mode."""
+    weight, target = belongs @ (1 / palette.variances), belongs @ (palette.means / palette.variances)
+    here, there = (weight * colours).sum(axis=0) / weight.sum(axis=0), target.sum(axis=0) / weight.sum(axis=0)
+    square, product = (
+        (weight * (np.square(colours - here) + NOISE**2)).sum(),
+        (target * (colours - here)).sum(),
+    )
+    # The root of square g² − product g − n = 0, where n comes from the Jacobian of the gain.
+    root = (product + np.sqrt(product**2 + 4 * square * colours.shape[1] * belongs.sum())) / (2 * square)
+    gain = float(np.clip(root, *gains))
+    return Exposure(gain, there - gain * here)

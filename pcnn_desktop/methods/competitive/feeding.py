@@ -1,0 +1,131 @@
+"""From evidence to feeding: F_k ∝ exp(g E_k) / (1 + ‖I − m_k‖² / ν v)², scaled to sum to 1.
+
+m_k is the mean colour of class k near the pixel, and v the variance about those means. Coarse features
+blur a border, and this term puts it back where the colour changes. A larger ν makes it more lenient.
+"""
+
+import cv2
+import numpy as np
+
+from pcnn_desktop.core.arrays import Array, Bytes, Mask
+from pcnn_desktop.core.threads import bands, spread
+from pcnn_desktop.engine.jit import kernel
+
+GAIN = 4.0
+FAINTEST, BRIGHTEST = 1e-3, 0.98
+"""The range of an unsampled pixel's feeding. A sample's is 1."""
+_STRIDE = 4
+
+
+def add_enlarged(evidence: Array, extra: Array, stride: int) -> None:
+    """Add to each layer a map that is known at every `stride`-th pixel."""
+    spread(lambda layer: _add_enlarged(evidence[layer], extra[layer], stride), range(len(evidence)))
+
+
+def turn_into_feeding(evidence: Array, guide: Array, valid: Mask | None, lenience: float) -> None:
+    """Replace the evidence, (classes, height, width), by the feeding."""
+    lattice = slice(None, None, _STRIDE), slice(None, None, _STRIDE)
+    shares = np.exp(2 * GAIN * (evidence[:, *lattice] - evidence[:, *lattice].max(axis=0))) + np.float32(
+        1e-12
+    )
+    shares *= (1 if valid is None else valid[lattice]) / shares.sum(axis=0)
+    means, variance = _local_colours(shares, guide[:, *lattice].copy())
+    precision = 1 / (np.float32(lenience) * variance)
+    rows = bands(evidence.shape[1], max(1, 2**16 // evidence.shape[2]))
+    spread(lambda band: _feed(evidence, guide, means, precision, band.start, band.stop), rows)
+
+
+def pin(layers: Array, samples: Bytes, classes: Array, own: float, rival: float) -> None:
+    """At each sample, set the layer of its class to `own` and the others to `rival`."""
+    _pin(layers.reshape(len(layers), -1), np.ascontiguousarray(samples).ravel(), classes, own, rival)
+
+
+def _local_colours(shares: Array, colour: Array) -> tuple[Array, Array]:
+    """m, (classes, components, rows, columns), and v. Far from a class, m is its overall mean."""
+
+    def blur(image: Array) -> Array:
+        return cv2.GaussianBlur(image, (15, 15), 3)
+
+    def local_mean(share: Array) -> tuple[Array, Array]:
+        weighted, weight = share * colour, blur(share) + np.float32(0.01)
+        overall = weighted.sum(axis=(1, 2)) / (share.sum() + np.float32(1e-20))
+        mean = (
+            np.array([blur(each) + 0.01 * far for each, far in zip(weighted, overall, strict=True)]) / weight
+        )
+        return mean, share * np.square(colour - mean).sum(axis=0)
+
+    means, squares = zip(*spread(local_mean, shares), strict=True)
+    variance = blur(np.sum(squares, axis=0))
+    return np.array(means), variance + 0.1 * variance.mean() + 1e-6
+
+
+@kernel(fastmath=True)
+def _feed(layers: Array, guide: Array, means: Array, precision: Array, top: int, bottom: int) -> None:
+    width, one = layers.shape[2], np.float32(1)
+    best, total, misfit = (
+        np.empty(width, np.float32),
+        np.empty(width, np.float32),
+        np.empty(width, np.float32),
+    )
+    wide, sharpness = np.empty(width + 2 * _STRIDE, np.float32), np.empty(width + 2 * _STRIDE, np.float32)
+    for row in range(top, bottom):
+        near = min((row + _STRIDE // 2) // _STRIDE, len(precision) - 1)
+        _widen(precision[near], sharpness)
+        best[:], total[:] = -1e9, 0
+        for layer in range(len(layers)):
+            line = layers[layer, row]
+            for x in range(width):
+                best[x] = max(best[x], line[x])
+        for layer in range(len(layers)):
+            misfit[:] = 0
+            for component in range(len(guide)):
+                _widen(means[layer, component, near], wide)
+                colour = guide[component, row]
+                for x in range(width):
+                    misfit[x] += (colour[x] - wide[x + _STRIDE // 2]) * (colour[x] - wide[x + _STRIDE // 2])
+            line = layers[layer, row]
+            for x in range(width):
+                # exp(−x) as (1 − x / 32)^32, which the compiler can vectorise.
+                odds = max(one - np.float32(GAIN / 32) * (best[x] - line[x]), np.float32(0.5))
+                for _ in range(5):
+                    odds *= odds
+                tail = one + misfit[x] * sharpness[x + _STRIDE // 2]
+                line[x] = odds / (tail * tail)
+                total[x] += line[x]
+        for layer in range(len(layers)):
+            line = layers[layer, row]
+            for x in range(width):
+                line[x] = np.float32(FAINTEST) + np.float32(BRIGHTEST - FAINTEST) * line[x] / total[x]
+
+
+@kernel(fastmath=True)
+def _widen(line: Array, wide: Array) -> None:
+    """Repeat each value, and the last one to the end."""
+    for x in range(len(line)):
+        for copy in range(_STRIDE):
+            wide[_STRIDE * x + copy] = line[x]
+    wide[_STRIDE * len(line) :] = line[-1]
+
+
+@kernel(fastmath=True)
+def _add_enlarged(layer: Array, extra: Array, stride: int) -> None:
+    rows, columns = extra.shape
+    upper, lower = np.empty(layer.shape[1], np.float32), np.empty(layer.shape[1], np.float32)
+    for row in range(rows):
+        for line, values in ((upper, extra[row]), (lower, extra[min(row + 1, rows - 1)])):
+            for x in range(len(line)):
+                left = np.uint32(x) // np.uint32(stride)
+                rise = values[min(left + 1, columns - 1)] - values[left]
+                line[x] = values[left] + rise * np.float32(x - left * stride) / np.float32(stride)
+        for y in range(row * stride, min((row + 1) * stride, len(layer))):
+            out, down = layer[y], np.float32(y - row * stride) / np.float32(stride)
+            for x in range(len(out)):
+                out[x] += upper[x] + down * (lower[x] - upper[x])
+
+
+@kernel()
+def _pin(layers: Array, samples: Bytes, classes: Array, own: float, rival: float) -> None:
+    for pixel in range(len(samples)):
+        if samples[pixel]:
+            for layer in range(len(layers)):
+                layers[layer, pixel] = own if classes[layer] == samples[pixel] else rival

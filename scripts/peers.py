@@ -1,0 +1,41 @@
+"""The peers that the benchmarks run beside `competitive`. Images are (height, width, channels)."""
+
+import cv2
+import numpy as np
+from skimage.feature import multiscale_basic_features
+from skimage.segmentation import random_walker as walk
+from sklearn.ensemble import RandomForestClassifier
+
+SAMPLES_A_CLASS = 2000
+
+
+def forest_features(image):
+    """Intensity, edges and texture of each channel, for σ from 0.5 to 16."""
+    return multiscale_basic_features(image.astype(np.float32), sigma_min=0.5, sigma_max=16, channel_axis=-1)
+
+
+def forest(image, samples, other=None):
+    """ilastik's recipe, on all cores: 100 trees. It labels `other` if that is given, or else `image`."""
+    features, random = forest_features(image), np.random.default_rng(0)
+    members = [np.flatnonzero(samples == number) for number in np.unique(samples[samples > 0])]
+    chosen = np.concatenate([random.permutation(each)[:SAMPLES_A_CLASS] for each in members])
+    trees = RandomForestClassifier(100, n_jobs=-1, random_state=0)
+    trees.fit(features.reshape(samples.size, -1)[chosen], samples.ravel()[chosen])
+    if other is not None:
+        features = forest_features(other)
+    return trees.predict(features.reshape(-1, features.shape[-1])).reshape(features.shape[:2])
+
+
+def random_walker(image, samples):
+    """scikit-image's random walker, with its default β, solved directly."""
+    numbers, seeds = np.unique(samples, return_inverse=True)
+    scaled = (image - image.min()) / np.ptp(image)
+    return numbers[walk(scaled, seeds.reshape(samples.shape), mode="bf", channel_axis=-1)]
+
+
+def grabcut(image, samples):
+    """Five rounds of OpenCV's GrabCut on an 8-bit colour image: class 1 is background, and 2 the object."""
+    mask = np.array([cv2.GC_PR_BGD, cv2.GC_BGD, cv2.GC_FGD], np.uint8)[samples]
+    cv2.setRNGSeed(0)
+    cv2.grabCut(image, mask, None, np.zeros((1, 65)), np.zeros((1, 65)), 5, cv2.GC_INIT_WITH_MASK)
+    return 1 + np.isin(mask, (cv2.GC_FGD, cv2.GC_PR_FGD)).astype(np.uint8)
