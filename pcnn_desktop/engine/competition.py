@@ -24,6 +24,8 @@ STRONGEST = -1
 """In place of a layer: the one that has fired, or else the most active."""
 
 _SILENT = np.float32(-1)
+_DEAF = 255
+_BATCH = 512
 _PULSES_BETWEEN_REPORTS = 2**20
 
 
@@ -62,10 +64,12 @@ def compete(network: Network, progress: Progress) -> Pulses:
     feeding, links, width = network.flat
     size = feeding.shape[1]
     activity, leader = _unaided(feeding)
+    called = np.zeros(size, np.uint8)
     if network.valid is not None:
-        activity[~network.valid.ravel()] = _SILENT
+        ignored = ~network.valid.ravel()
+        activity[ignored], called[ignored] = _SILENT, _DEAF
     layer, arrival, queue = np.zeros(size, np.uint8), np.zeros(size, np.uint32), np.empty(size, np.uint32)
-    state = (activity, leader, layer, arrival)
+    state = (activity, leader, layer, arrival, called)
     beta, sizes = np.float32(network.beta), np.empty(4096, np.int64)
     fronts: list[list[int]] = []
     frame = fired = 0
@@ -162,7 +166,7 @@ def _link(
     width: int,
     beta: np.float32,
     threshold: np.float32,
-    state: tuple[Array, Bytes, Bytes, Array],
+    state: tuple[Array, Bytes, Bytes, Array, Bytes],
     queue: Array,
     start: int,
     stop: int,
@@ -171,33 +175,38 @@ def _link(
 ) -> tuple[int, int, int]:
     """Fire the front queue[start:stop] and the waves that follow it, and put their sizes in `sizes`.
 
+    `state` holds each pixel's highest activity and 1 plus the layer that has it, its pulse, and the layer
+    that last called on it in this wave. A pixel that has fired or is ignored is _SILENT and _DEAF.
     This pauses now and then. It returns the bounds of the next front, and the number of waves done.
     """
-    activity, leader, layer, arrival = state
-    size, waves, pause = len(activity), 0, start + _PULSES_BETWEEN_REPORTS
+    activity, leader, layer, arrival, called = state
+    last, waves, pause = np.uint64(len(activity) - 1), 0, start + _PULSES_BETWEEN_REPORTS
+    calls, callers = np.empty(8 * _BATCH + 1, np.uint64), np.empty(8 * _BATCH + 1, np.uint8)
     while start < min(stop, pause) and waves < len(sizes):
         front = queue[start:stop]
         sizes[waves] = len(front)
         waves += 1
         start = stop
         for pixel in front:
-            layer[pixel], arrival[pixel], activity[pixel] = leader[pixel], frame + waves, _SILENT
-        for pixel in front:
-            own = layer[pixel]
-            for side in range(8):
-                other = np.int64(pixel) + _reach(side >> 1, width) * (1 - 2 * (side & 1))
-                if other < 0 or other >= size:
-                    continue
-                at = np.uint64(other)
-                before = activity[at]
-                # A pixel that is already due to fire in this layer needs no sum, unless a rival turns up.
-                if (before < 0) | ((before > threshold) & (leader[at] == own)):
-                    continue
-                if before > threshold:
-                    before = _activity(feeding, links, width, beta, layer, other, leader[at])
-                raised = _activity(feeding, links, width, beta, layer, other, own)
-                if raised > before or (raised == before and own < leader[at]):
-                    activity[at], leader[at] = raised, own
+            layer[pixel], arrival[pixel] = leader[pixel], frame + waves
+            activity[pixel], called[pixel] = _SILENT, _DEAF
+        for first in range(0, len(front), _BATCH):
+            # List each waiting neighbour once for each layer that calls it. Branches here would cost most.
+            count = np.uint64(0)
+            for pixel in front[first : first + _BATCH]:
+                own = layer[pixel]
+                for step in (-width - 1, -width, 1 - width, -1, 1, width - 1, width, width + 1):
+                    other = min(np.uint64(pixel + step), last)
+                    heard = called[other]
+                    calls[count], callers[count] = other, own
+                    count += np.uint64((heard != own) & (heard != _DEAF))
+                    called[other] = own | (_DEAF * (heard == _DEAF))
+            for call in range(count):
+                other, own = calls[call], callers[call]
+                raised = _activity(feeding, links, width, beta, layer, np.int64(other), own)
+                before, called[other] = activity[other], 0
+                if raised > before or (raised == before and own < leader[other]):
+                    activity[other], leader[other] = raised, own
                     if before <= threshold < raised:
                         queue[stop] = other
                         stop += 1

@@ -42,7 +42,7 @@ class Evidence:
 
 
 def regress(metric: Metric, points: Array, layer: Array, weight: Array) -> Evidence:
-    """Fit weighted points of the metric's space, (dimensions, points). The first of each class are centres."""
+    """Fit weighted points of the metric's space, (dimensions, points). Each class's first are centres."""
     classes = int(layer.max()) + 1
     chosen = points[:, first_of_each(layer, max(_CENTRES // classes, _FEWEST_CENTRES_A_CLASS))]
     centres = np.vstack([-2 * chosen, np.ones_like(chosen[0]), 1 + np.square(chosen).sum(axis=0)]).T.copy()

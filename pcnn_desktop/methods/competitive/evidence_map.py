@@ -11,38 +11,42 @@ from pcnn_desktop.core.progress import Progress, part
 from pcnn_desktop.core.threads import CORES, bands, spread
 from pcnn_desktop.engine.jit import kernel
 from pcnn_desktop.methods.competitive.evidence import Evidence
-from pcnn_desktop.methods.competitive.features import Pyramid
+from pcnn_desktop.methods.competitive.scene import Scene
 
-_DOUBT = {2: 0.3, 1: 0.05}
+_DOUBT = {4: 0.0, 2: 0.3, 1: 0.05}
 """For each stride, the lead under which an interpolated value is not trusted."""
+_NOISE = 20
 _CHUNK = 2048
 
 
-def evidence_map(pyramid: Pyramid, evidence: Evidence, progress: Progress) -> Array:
+def evidence_map(scene: Scene, evidence: Evidence, progress: Progress) -> Array:
     """Float32 (classes, height, width)."""
-    known = _refine(pyramid, evidence, None, 4, part(progress, 0, 0.3))
-    known = _refine(pyramid, evidence, known, 2, part(progress, 0.3, 0.6))
-    return _refine(pyramid, evidence, known, 1, part(progress, 0.6, 1))
+    known = _refine(scene, evidence, None, 4, part(progress, 0, 0.3))
+    known = _refine(scene, evidence, known, 2, part(progress, 0.3, 0.6))
+    return _refine(scene, evidence, known, 1, part(progress, 0.6, 1))
 
 
-def _refine(
-    pyramid: Pyramid, evidence: Evidence, coarse: Array | None, stride: int, progress: Progress
-) -> Array:
+def _sensitivity(scene: Scene, evidence: Evidence) -> tuple[Array, float]:
+    """How far each component of one pixel moves it in the metric's space, and the d² that is only noise."""
+    projection, layout = evidence.metric.projection, scene.pyramid.layout
+    sharp, smooth = layout.colour(0), layout.colour(1)
+    sensitivity = np.linalg.norm(projection[:, sharp] + 0.3 * projection[:, smooth], axis=0)
+    grain = scene.grid.features[sharp, ::7] - scene.grid.features[smooth, ::7]
+    return sensitivity, _NOISE * float(np.median(np.square(sensitivity) @ np.square(grain)))
+
+
+def _refine(scene: Scene, evidence: Evidence, coarse: Array | None, stride: int, progress: Progress) -> Array:
     """The evidence at every `stride`-th pixel, given that at twice the stride."""
-    colour = pyramid.levels[0]
+    pyramid, colour = scene.pyramid, scene.pyramid.levels[0]
     height, width = colour[0, ::stride, ::stride].shape
     fine = np.empty((len(evidence.votes), height, width), np.float32)
-    projection, layout = evidence.metric.projection, pyramid.layout
-    # How far a change in each component of one pixel moves it in the metric's space.
-    sensitivity = np.linalg.norm(
-        projection[:, layout.colour(0)] + 0.3 * projection[:, layout.colour(1)], axis=0
-    )
+    test = *_sensitivity(scene, evidence), _DOUBT[stride]
 
     def fill(band: slice) -> None:
         if coarse is None:
             pixels = np.arange(band.start * width, band.stop * width)
         else:
-            pixels = _guess(coarse, colour, sensitivity, _DOUBT[stride], stride, band.start, band.stop, fine)
+            pixels = _guess(coarse, colour, test, stride, band.start, band.stop, fine)
         for chunk in bands(len(pixels), _CHUNK):
             rows, columns = np.divmod(pixels[chunk], width)
             features = pyramid.at(rows * stride, columns * stride)
@@ -59,21 +63,20 @@ def _refine(
 def _guess(
     coarse: Array,
     colour: Array,
-    sensitivity: Array,
-    doubt: float,
+    test: tuple[Array, float, float],
     stride: int,
     top: int,
     bottom: int,
     fine: Array,
 ) -> Array:
     """Interpolate some rows of `fine` from `coarse`, and return the numbers of the pixels still in doubt."""
-    width = fine.shape[2]
+    width, (sensitivity, noise, doubt) = fine.shape[2], test
     doubtful, count = np.empty((bottom - top) * width + 1, np.int64), 0
     first, second = np.empty(width, np.float32), np.empty(width, np.float32)
     surprise, expected = np.empty(width, np.float32), np.empty(width, np.float32)
     for row in range(top, bottom):
         above, below = row // 2, min((row + 1) // 2, coarse.shape[1] - 1)
-        first[:], second[:], surprise[:] = -1e9, -1e9, 0
+        first[:], second[:], surprise[:] = -1e9, -1e9, -noise
         for layer in range(len(fine)):
             line = fine[layer, row]
             _between(coarse[layer, above], coarse[layer, below], 1, line)
@@ -88,8 +91,10 @@ def _guess(
                 change = weight * (line[np.uint64(x * stride)] - expected[x])
                 surprise[x] += change * change
         for x in range(width):
-            doubtful[count] = row * width + x
-            count += ((row | x) & 1) & (first[x] - second[x] < np.float32(doubt) + np.sqrt(surprise[x]))
+            first[x] -= second[x] + np.sqrt(max(surprise[x], np.float32(0)))
+        for x in range(width):
+            doubtful[np.uint64(count)] = row * width + x
+            count += (row | x) & (first[x] < doubt)
     return doubtful[:count]
 
 

@@ -46,7 +46,7 @@ def _difference(weight: Array) -> Array:
 
 def _typical_difference(guide: Array, valid: Mask | None) -> float:
     """The mean ‖ΔI‖ over some thousands of pairs, with the very largest held back."""
-    channels, height, width = guide.shape
+    _, height, width = guide.shape
     random = np.random.default_rng(0)
     rows, columns = random.integers(height, size=4096), random.integers(width, size=4096)
     down = np.arange(4096) % 2

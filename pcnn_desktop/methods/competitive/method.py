@@ -16,11 +16,11 @@ from pcnn_desktop.methods.base import Fitted, Method, Needs, Sampled
 from pcnn_desktop.methods.competitive.augmentation import with_borders, with_drift
 from pcnn_desktop.methods.competitive.blas import serial_algebra
 from pcnn_desktop.methods.competitive.channels import MOST_COMPONENTS
-from pcnn_desktop.methods.competitive.palette import colours_of, learn_palette
 from pcnn_desktop.methods.competitive.lesson import Lesson, check_distinct, on_grid
 from pcnn_desktop.methods.competitive.metric import learn_metric, prior_weights, texture_share
 from pcnn_desktop.methods.competitive.model import Model, check_arrays
 from pcnn_desktop.methods.competitive.network import build_network
+from pcnn_desktop.methods.competitive.palette import colours_of, learn_palette
 from pcnn_desktop.methods.competitive.report import describe
 from pcnn_desktop.methods.competitive.sampling import Material, gather
 from pcnn_desktop.methods.competitive.scene import scene_of

@@ -11,10 +11,10 @@ from pcnn_desktop.core.progress import Progress
 from pcnn_desktop.methods.base import Fitted
 from pcnn_desktop.methods.competitive.channels import MOST_COMPONENTS, Basis
 from pcnn_desktop.methods.competitive.exposure import GAINS, Exposure, match_exposure
-from pcnn_desktop.methods.competitive.palette import NOISE, Palette, colours_of
 from pcnn_desktop.methods.competitive.features import layout
 from pcnn_desktop.methods.competitive.lesson import Lesson
 from pcnn_desktop.methods.competitive.metric import DIMENSIONS, FARTHEST, Metric
+from pcnn_desktop.methods.competitive.palette import NOISE, Palette, colours_of
 from pcnn_desktop.methods.competitive.scene import Scene, latest, scene_of
 from pcnn_desktop.methods.competitive.tuning import Character
 
@@ -48,7 +48,7 @@ class Model:
         return scene, replace(self.lesson, metric=exposure.corrected(self.lesson.metric, order)), exposure
 
     def unfamiliarity(self, plane: Plane, progress: Progress) -> float:
-        """Above 1 if a plane's pixels lie far from the examples, or its gain is near the most that is undone."""
+        """Above 1 if a plane's pixels lie far from the examples, or its gain is near the limit."""
         scene, lesson, exposure = self.meet(plane, progress)
         if not len(scene.grid.scattered):
             return np.inf

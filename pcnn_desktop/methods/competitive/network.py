@@ -29,7 +29,7 @@ def build_network(
     pool(verdict, grid.links, tuning.radius / grid.stride)
     evidence = lesson.extended(grid, verdict)
 
-    layers = evidence_map(scene.pyramid, evidence, part(progress, 0.05, 0.7))
+    layers = evidence_map(scene, evidence, part(progress, 0.05, 0.7))
     if strokes is not None:
         add_enlarged(layers, reach(on_grid(evidence, grid), strokes, grid, tuning.reach), grid.stride)
     if samples is not None:
