@@ -22,7 +22,7 @@ def opened(path: Path, kind: str) -> Iterator[BinaryIO]:
     """
     try:
         if path.exists() and not path.is_file():
-            raise InputError(f"{path.name} is not a file. Choose {kind}.")
+            raise InputError(f"{path.name or path} is not a file. Choose {kind}.")
         file = path.open("rb")
     except OSError as error:
         raise InputError(

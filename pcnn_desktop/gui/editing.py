@@ -78,7 +78,7 @@ def install(shell: Shell) -> None:
             "Show this image as a batch would get it, with no use of where its samples lie",
             lambda: session.set_model_only(not session.model_only),
             ("M",),
-            enabled=lambda: session.sheet and session.sheet.marks,
+            enabled=lambda: session.model_only or (session.sheet and session.sheet.marks),
             checked=lambda: session.model_only,
         ),
     )

@@ -110,6 +110,7 @@ class NumberControl(Control):
         self.entry.setFixedWidth(self.fontMetrics().horizontalAdvance("auto 0.000") + 12)
         self.entry.editingFinished.connect(self._typed)
         self.slider = describe(Slider(), self.title, self.tip)
+        self.entry.returnPressed.connect(self._entered)
         self.slider.setMaximum(min(TICKS, int(self._high - self._low)) if parameter.kind is int else TICKS)
         self.slider.valueChanged.connect(self._dragged)
         self.slider.sliderPressed.connect(lambda: setattr(self, "_gesture", object()))
@@ -125,6 +126,12 @@ class NumberControl(Control):
                 self.set(self.parameter.read(text) if text else None)
             except InputError as error:
                 self.notice.say(str(error))
+
+    def _entered(self) -> None:
+        """Leave the box, or the key that is meant for the next tool or class would be typed into it."""
+        self._typed()
+        if self.notice.isHidden():
+            self.slider.setFocus()
 
     def _dragged(self, tick: int) -> None:
         value = self._low + (self._high - self._low) * tick / max(self.slider.maximum(), 1)

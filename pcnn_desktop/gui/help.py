@@ -35,7 +35,7 @@ def _show_keys(shell: Shell) -> None:
     keyed = [
         (
             shell.commands[each.name].shortcut().toString(QKeySequence.SequenceFormat.NativeText),
-            each.text.rstrip("…"),
+            " ▸ ".join([*each.menu.split("/")[1:], each.text.rstrip("…")]),
             each.tip,
         )
         for each in records
@@ -49,7 +49,7 @@ def _show_keys(shell: Shell) -> None:
     buttons.rejected.connect(dialog.reject)
     dialog.finished.connect(dialog.deleteLater)
     dialog.setLayout(column(table, buttons, margin=10))
-    dialog.resize(900, 600)
+    dialog.resize(1020, 600)
     dialog.show()
 
 

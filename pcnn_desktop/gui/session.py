@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QObject, Signal
@@ -179,13 +180,16 @@ class Session(QObject):
         project, sheet, ready = self.project, self.sheet, self.runner.current
         if sheet is None:
             raise InputError("There is no image. Open one first.")
-        if ready is None or sheet.image.planes > 1 or self.model_only:
-            return lambda progress: Segmenter().whole(project, sheet, progress)
-        sampled = {each.number for each in ready.result.recipe.classes}
-        recipe = replace(
-            ready.result.recipe, classes=tuple(c for c in project.classes if c.number in sampled)
-        )
-        return lambda progress: replace(ready.result, image=sheet.image, recipe=recipe)
+        if ready is None or sheet.image.planes > 1:
+            return partial(Segmenter().whole, project, sheet, model_only=self.model_only)
+        result = replace(self.renamed(ready.result), image=sheet.image)
+        return lambda progress: result
+
+    def renamed(self, result: Result) -> Result:
+        """A result with the names and colours that its classes have now."""
+        now = {each.number: each for each in self.project.classes}
+        classes = tuple(now.get(each.number, each) for each in result.recipe.classes)
+        return replace(result, recipe=replace(result.recipe, classes=classes))
 
     def fail(self, error: BaseException) -> None:
         """Tell the user of an error: a mistake as its sentence, anything else with details to copy."""

@@ -70,6 +70,9 @@ def apply(theme: str) -> None:
     for each in (role.Text, role.WindowText, role.ButtonText):
         palette.setColor(QPalette.ColorGroup.Disabled, each, faded)
     QApplication.setPalette(palette)
+    boxes = QPalette(palette)  # Their outline is drawn darker than the window, which is lost in the dark.
+    boxes.setColor(role.Base, QColor(chosen.line if chosen is DARK else chosen.base))
+    QApplication.setPalette(boxes, "QCheckBox")  # type: ignore[arg-type]
     # A gentler selection in lists, against which the classes' colours still show.
     palette.setColor(role.Highlight, QColor(chosen.selected))
     palette.setColor(role.HighlightedText, QColor(chosen.text))

@@ -19,6 +19,7 @@ from pcnn_desktop.gui.opening import open_paths
 from pcnn_desktop.workflow import saved_images
 from pcnn_desktop.workflow.document import Document
 from pcnn_desktop.workflow.exports import KINDS
+from pcnn_desktop.workflow.marks import marks_of
 from pcnn_desktop.workflow.project_file import open_project, save_project
 from pcnn_desktop.workflow.recovery import Autosave, recovery_folder
 
@@ -230,3 +231,18 @@ def test_a_typed_name_gets_a_suffix_that_opens_again(window, monkeypatch, tmp_pa
     monkeypatch.setattr(QFileDialog, "exec", lambda dialog: dialog.selectFile(typed) or True)
     window.work_beside(tmp_path / "cells.tif")
     assert window.ask_save("Save", "cells.pcnn", "Projects (*.pcnn)") == (saved and tmp_path / saved)
+
+
+@pytest.mark.parametrize("live", [True, False])
+def test_model_only_exports_what_it_shows(segmented, perform, settle, tmp_path, live):
+    session, samples = segmented.session, segmented.session.sheet.samples(0)
+    samples[80:83, 8:11] = 2  # Ground, which only its own place can make class 2.
+    sheet = replace(session.sheet, marks=marks_of(samples[None]))
+    session.set_model_only(True)
+    session.set_live(live)
+    session.edit("Paint", replace(session.project.with_sheet(sheet), method="competitive"))
+    settle(segmented)
+    perform("export-labels", tmp_path / "labels.png")
+    labels = pcnn.read_samples(tmp_path / "labels.png", sheet.image)
+    assert np.array_equal(labels, pcnn.fit(sheet.image, samples).segment(sheet.image).labels)
+    assert not np.array_equal(labels, pcnn.segment(sheet.image, samples).labels)

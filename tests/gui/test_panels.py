@@ -63,3 +63,22 @@ def test_planes_and_swapping_them(window, settle):
     settle(window)
     assert session.sheet.image.pixels.shape == (1, 4, 5, 3)
     assert session.plane == 0 and slider.isHidden()
+
+
+def test_after_enter_the_keys_are_the_windows_again(segmented, qtbot):
+    entry = segmented.docks["Method"].contents().form.controls["radius"].entry
+    qtbot.waitUntil(segmented.isActiveWindow)
+    entry.setFocus()
+    entry.selectAll()
+    qtbot.keyClicks(entry, "3")
+    qtbot.keyClick(entry, Qt.Key.Key_Return)
+    qtbot.keyClick(QApplication.focusWidget(), Qt.Key.Key_2)
+    assert (entry.text(), segmented.session.display.label) == ("3", 2)
+
+
+def test_model_only_can_be_left_on_an_image_with_no_samples(segmented):
+    session = segmented.session
+    session.set_model_only(True)
+    session.edit("Clear", session.project.without_class(1).without_class(2))
+    segmented.commands["model-only"].trigger()
+    assert not session.model_only

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import (
     QAbstractButton,
     QAbstractItemView,
     QAbstractSpinBox,
+    QCheckBox,
     QComboBox,
     QHeaderView,
     QLineEdit,
@@ -14,6 +15,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from pcnn_desktop.gui.panels.classes import SHARE
 from pcnn_desktop.gui.status import CrashReport
 from pcnn_desktop.gui.window import Window
 from pcnn_desktop.workflow.document import Document
@@ -91,6 +93,9 @@ def test_themes(segmented, qapp, theme):
     segmented.commands[f"theme-{theme}"].trigger()
     qapp.processEvents()
     assert (segmented.palette().window().color().lightness() < 128) == (theme == "dark")
+    assert QCheckBox().palette().base().color().lightness() > segmented.palette().window().color().lightness()
+    share = segmented.docks["Classes"].contents().tree.topLevelItem(0)
+    assert share.data(SHARE, Qt.ItemDataRole.ForegroundRole) is None
 
 
 def test_the_keys_pan(segmented, qtbot):

@@ -37,7 +37,7 @@ def install_zoom(shell: Shell, canvas: Navigator) -> None:
     for way, shares in PANS.items():
         shell.commands.add(
             Command(
-                f"pan-{way}", f"Pan {way}", "View/Pan", 120, f"Look further {way}",
+                f"pan-{way}", way.capitalize(), "View/Pan", 120, f"Look further {way}",
                 partial(canvas.pan, *shares), (f"Ctrl+Shift+{way.capitalize()}",),
                 enabled=lambda: shell.session.sheet,
             )

@@ -13,7 +13,7 @@ FORMATS = {
     ".tif": "TIFF (*.tif *.tiff)",
     ".png": "PNG (*.png)",
     ".zip": "ImageJ ROIs (*.zip)",
-    ".geojson": "GeoJSON (*.geojson)",
+    ".geojson": "GeoJSON (*.geojson *.json)",
     ".csv": "CSV (*.csv)",
 }
 GROUP_STARTS = ("rois", "classes", "pulse-matrix")

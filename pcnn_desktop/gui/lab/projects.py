@@ -63,8 +63,9 @@ class ProjectFiles(QObject):
         document = self._session.own_document
         project, path = document.project, document.path
         if asking := ask or path is None:
-            name = path.name if path else project.sheets[0].image.stem + PROJECT_SUFFIX
-            path = self._shell.ask_save("Save project", name, f"PCNN projects (*{PROJECT_SUFFIX})")
+            path = self._shell.ask_save(
+                "Save project", _file_name(document), f"PCNN projects (*{PROJECT_SUFFIX})"
+            )
         if path is None:
             return False
 
@@ -126,11 +127,11 @@ class ProjectFiles(QObject):
                 self._close_when_idle = answer is not None
                 self._close_if_due()
                 return False
-        if not self._session.own_document.modified:
+        if not (document := self._session.own_document).modified:
             return True
         answer = questions.ask(
             self._shell,
-            "Save the project before closing?",
+            f"Save {_file_name(document)} before closing?",
             "It has changes that are not saved.",
             "Save",
             "Discard",
@@ -143,6 +144,10 @@ class ProjectFiles(QObject):
         if self._close_when_idle and not self._session.tasks.busy:
             self._close_when_idle = False
             QTimer.singleShot(0, self._shell, self._shell.close)
+
+
+def _file_name(document: Document) -> str:
+    return document.path.name if document.path else document.project.sheets[0].image.stem + PROJECT_SUFFIX
 
 
 def read_relinking(

@@ -178,8 +178,8 @@ class ClassPanel(QWidget):
         count = self._counts[each.number]
         item.setText(SAMPLES, f"{count / 1e6:.1f}M" if count >= 1e6 else f"{count:,}")
         item.setText(SHARE, share)
-        colours = theme.colours()
-        item.setForeground(SHARE, QColor(colours.text if self._session.runner.current else colours.line))
+        faded = None if self._session.runner.current else QColor(theme.colours().line)
+        item.setData(SHARE, Qt.ItemDataRole.ForegroundRole, faded)
 
     def _show_counts(self, counts: Counter[int]) -> None:
         self._counts = counts

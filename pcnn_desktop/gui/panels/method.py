@@ -118,7 +118,7 @@ class MethodPanel(QWidget):
             outcome = None
         self.form.show_values(given, outcome.run.report.chosen if outcome else {})
         self.reset.setVisible(bool(given))
-        notes = outcome.result.notes if outcome and outcome.stride == 1 else []
+        notes = self._session.renamed(outcome.result).notes if outcome and outcome.stride == 1 else []
         self.notes.say("\n\n".join(notes))
         self._show_derived(outcome.run.report.derived if outcome else Table())
 
