@@ -13,7 +13,7 @@ from pcnn_desktop.engine.jit import kernel
 from pcnn_desktop.methods.competitive.evidence import Evidence
 from pcnn_desktop.methods.competitive.scene import Scene
 
-_DOUBT = {4: 0.0, 2: 0.3, 1: 0.05}
+_DOUBT = {4: 0.0, 2: 0.25, 1: 0.0}
 """For each stride, the lead under which an interpolated value is not trusted."""
 _NOISE = 20
 _CHUNK = 2048

@@ -66,7 +66,7 @@ def match_exposure(colours: Array, palette: Palette, unchanged: Array, black: Ar
         """Of two that fit about alike, the smaller change and the commoner classes win."""
         gain, offset = match.exposure.gain, match.exposure.offset
         moved = np.linalg.norm((gain - 1) * median + offset - unchanged) / palette.contrast
-        change = 0.3 * np.log1p(4 * moved) + np.log(gain) ** 2
+        change = 0.7 * np.log1p(4 * moved) + np.log(gain) ** 2
         return change - 0.1 * match.shares @ np.log(shares) - match.likelihood
 
     starts = [Exposure(gain, black + gain * (unchanged - black)) for gain in (1, 0.75, 1.33)]

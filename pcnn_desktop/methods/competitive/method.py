@@ -36,7 +36,7 @@ FEATURE_SIZE = Parameter(
 )  # fmt: skip
 REACH = Parameter(
     "reach", "Stay near my strokes", float, None, high=4, usual=(0, 2),
-    help="At 0 a class is found wherever it looks right. Raise it to pick out only the objects you marked.",
+    help="At 0 a class is found wherever it looks right. From 1 up, only the objects that you marked are.",
 )  # fmt: skip
 
 

@@ -27,18 +27,19 @@ def sources(samples: Bytes, classes: Array, grid: Grid) -> Mask:
 def reach(evidence: Array, strokes: Mask, grid: Grid, strength: float) -> Array:
     """What to add to the evidence on the grid: −a log(d₀ + distance), less that of the nearest class.
 
-    A patch whose evidence is beyond doubt sends out a front too, so an unmarked twin of a marked object
-    survives. A class with no sample on this plane loses nothing.
+    Below a strength of 1, which is all that the method ever chooses, a patch whose evidence is beyond doubt
+    sends out a front too, so an unmarked twin of a marked object survives. A class with no sample on this
+    plane loses nothing.
     """
     layer, margin = lead(evidence)
     certain = (cv2.erode(margin, None) > _CERTAIN) & (layer == np.arange(len(evidence))[:, None, None])
-    distance = np.where(strokes | certain, 0, 1e9).astype(np.float32)
+    distance = np.where(strokes | (certain & (strength < 1)), 0, 1e9).astype(np.float32)
     toll = (1 + _POOR_EVIDENCE_TOLL * (evidence.max(axis=0) - evidence)).astype(np.float32)
     _travel(distance, toll, _EDGE_TOLL * np.square(differences(grid.links)))
     present = strokes.any(axis=(1, 2))
     loss = np.log(_NEAR + distance)
     loss = (loss - loss[present].min(axis=0)) * present[:, None, None]
-    return (-np.minimum(strength * loss, _MOST_LOST)).astype(np.float32)
+    return (-np.minimum(strength * loss, _MOST_LOST * max(strength, 1))).astype(np.float32)
 
 
 @kernel()
