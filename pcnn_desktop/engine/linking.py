@@ -4,8 +4,6 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Protocol
 
-import numpy as np
-
 from pcnn_desktop.core.arrays import Array
 from pcnn_desktop.core.view import View
 from pcnn_desktop.engine import neurons
@@ -13,6 +11,8 @@ from pcnn_desktop.engine.kernels import Kernel, inverse_square
 from pcnn_desktop.engine.record import Record, Step
 from pcnn_desktop.engine.stimulus import Stimulus
 from pcnn_desktop.engine.waves import WordWaves
+
+SMALL_KERNELS = [inverse_square(radius).matrix.tolist() for radius in (1, 1.5)]
 
 
 class Waves(Protocol):
@@ -67,8 +67,7 @@ class Weighted(Linking):
 
     @property
     def _by_levels(self) -> bool:
-        small = any(np.array_equal(self.kernel.matrix, inverse_square(radius).matrix) for radius in (1, 1.5))
-        return small and not self.coded
+        return not self.coded and self.kernel.matrix.tolist() in SMALL_KERNELS
 
     def at(self, record: Record, view: View, first: int, stop: int) -> Array:
         net = neurons.wire(record.stimulus, self.kernel, self.theta)

@@ -214,7 +214,8 @@ def add_linking_gains(
                     own = _linked_from(
                         net, carried[step[own - 1] - 1], step, arrival, row, column, first[column]
                     )
-                gains[own - 1] += own > 0
+                if own:
+                    gains[own - 1] += 1
             elif coded:
                 channels = carried[step[own - 1] - 1]
                 gains[own - 1] += _linking(net, channels, arrival, row, column, first[column], own)
@@ -230,12 +231,12 @@ def _linked_from(
     """The arrival of the later pulse of its step that makes a neuron's stepped L 1, or 0 if none does."""
     now = _arrival(arrival, row, column)
     while True:
-        following = 0
+        following = now
         for tap in range(len(net.weights)):
             heard = _arrival(arrival, row + net.offsets[tap, 0], column + net.offsets[tap, 1])
-            if heard > now and (following == 0 or heard < following):
+            if heard > now and (following == now or heard < following):
                 following = heard
-        if following == 0 or step[following - 1] != step[first]:
+        if following == now or step[following - 1] != step[first]:
             return 0
         if _linking(net, carried, arrival, row, column, first, following):
             return following

@@ -230,15 +230,16 @@ class SinglePassRun(Run):
 def _follow(arrival: Array, offsets: Array, row: int, column: int, first: int) -> Array:
     """(links, 2): the rows and columns from a neuron back to a seed of the step that starts at `first`."""
     chain = np.empty((np.int64(arrival[row, column]) - first, 2), np.int64)
-    chain[0] = row, column
+    chain[0, 0], chain[0, 1] = row, column
     for link in range(1, len(chain)):
         row, column = chain[link - 1, 0], chain[link - 1, 1]
         latest = first
-        for near_row, near_column in zip(row + offsets[:, 0], column + offsets[:, 1]):  # noqa: B905
+        for tap in range(len(offsets)):
+            near_row, near_column = row + offsets[tap, 0], column + offsets[tap, 1]
             inside = 0 <= near_row < arrival.shape[0] and 0 <= near_column < arrival.shape[1]
             if inside and latest < arrival[near_row, near_column] < arrival[row, column]:
                 latest = int(np.int64(arrival[near_row, near_column]))
-                chain[link] = near_row, near_column
+                chain[link, 0], chain[link, 1] = near_row, near_column
         if latest == first:
             return chain[:link]
     return chain

@@ -7,13 +7,14 @@ import numpy as np
 
 from pcnn_desktop.core.arrays import Array, Mask
 from pcnn_desktop.core.limits import check_memory
-from pcnn_desktop.core.threads import spread
+from pcnn_desktop.core.threads import bands, cores, spread
 from pcnn_desktop.engine import needs, neurons
+from pcnn_desktop.engine import words as loop
 from pcnn_desktop.engine.lanes import LANES
 from pcnn_desktop.engine.record import Step
 from pcnn_desktop.engine.rows import row_bands
 from pcnn_desktop.engine.stimulus import FLOOR
-from pcnn_desktop.engine.words import ALL, NONE, Levels, Sums, Word, Words, list_seeds, run_waves
+from pcnn_desktop.engine.words import ALL, NONE, WIDE, Levels, Sums, Word, Words
 
 ROUNDING = 2.0**-23
 """Twice the relative error of one float32 operation."""
@@ -45,16 +46,29 @@ class WordWaves:
             require(rows.start, rows.stop)
 
         spread(plan, row_bands(self._net.pixels.shape, 2**19))
-        self._step, self._first, self._count = step, frame, list_seeds(self._words)
+        self._step, self._first, self._count = step, frame, loop.list_seeds(self._words)
 
     def advance(self, arrival: Array, frame: int, sizes: Array) -> int:
         """Run some waves, put the sizes of their fronts in `sizes`, and count them. 0 ends the step."""
-        waves, self._count, in_doubt = run_waves(
-            self._words, self._levels, self._sums, self._count, arrival, frame, sizes
-        )
-        if self._sums is not None:  # Even with no doubts, so that the first run compiles all that is needed.
+        words, levels, sums = self._words, self._levels, self._sums
+        if self._count > WIDE:
+            sizes[0] = sum(
+                self._share(lambda start, stop: loop.fire(words, sums, start, stop, arrival, frame))
+            )
+            waves, self._count = min(int(sizes[0]), 1), loop.list_hearers(words, self._count)
+            in_doubt = any(self._share(partial(loop.find_front, words, levels, sums)))
+        else:
+            waves, self._count, in_doubt = loop.run_waves(
+                words, levels, sums, self._count, arrival, frame, sizes
+            )
+        if sums is not None:  # Even with no doubts, so that the first run compiles all that is needed.
             self._settle(self._count if in_doubt else 0, arrival, frame + waves)
         return waves
+
+    def _share(self, work: Callable[[int, int], int]) -> list[int]:
+        """Give each core a part of the active list."""
+        parts = bands(self._count, self._count // cores() + 1)
+        return spread(lambda part: work(part.start, part.stop), parts)
 
     def _by_levels(self, step: Step, levels: Levels) -> Callable[[int, int], None]:
         """What fills in the levels that some rows need."""

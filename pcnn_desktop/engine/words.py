@@ -21,6 +21,8 @@ from pcnn_desktop.engine.lanes import LANES, above, count_ones, flip, load, posi
 Word = np.uint64
 NONE, ONE, LAST, ALL = Word(0), Word(1), Word(LANES - 1), Word(2**LANES - 1)
 SIGN = 2**31
+WIDE = 2**14
+"""A front of more words than this is worth sharing among the cores."""
 AHEAD = 6
 """How many active words ahead to fetch. The processor cannot guess their order."""
 
@@ -88,52 +90,66 @@ def run_waves(
     frame: int,
     sizes: Array,
 ) -> tuple[int, int, bool]:
-    """Fire the front in the `count` active words and find the next, over and over for a short while.
+    """Fire the front in the `count` active words and find the next, over and over while it is not WIDE.
 
-    Returns how many waves ran, with their fronts' sizes in `sizes`, the new count, and whether any neuron
-    is in doubt.
+    Returns, after a short while, how many waves ran, with their fronts' sizes in `sizes`, the new count, and
+    whether any neuron is in doubt.
     """
-    budget = 2**22 // words.reach**2
+    budget, start = 2**22 // words.reach**2, int(np.int64(0))
     for wave in range(len(sizes)):
-        sizes[wave] = _fire(words, count, arrival, frame + wave + 1)
+        sizes[wave] = fire(words, sums, start, count, arrival, frame + wave)
         if sizes[wave] == 0:
             return wave, 0, False
-        if sums is not None:
-            _send(words, sums, count)
-        count = _list_hearers(words, count)
-        if levels is not None:
-            _compare_levels(words, levels, count)
-        if sums is not None:  # noqa: SIM102 (Numba drops a branch only if its test is this simple.)
-            if _compare_sums(words, sums, count):
-                return wave + 1, count, True
+        count = list_hearers(words, count)
+        in_doubt = find_front(words, levels, sums, start, count)
         budget -= count
-        if budget < 0:
-            return wave + 1, count, False
+        if in_doubt or budget < 0 or count > WIDE:
+            return wave + 1, count, in_doubt
     return len(sizes), count, False
 
 
 @kernel()
-def _fire(words: Words, count: int, arrival: Array, stamp: int) -> int:
-    """Latch the front's pulses, record their arrival, and count them."""
-    height, width, size = arrival.shape[0], arrival.shape[1], 0
-    for index in range(count):
+def fire(words: Words, sums: Sums | None, start: int, stop: int, arrival: Array, frame: int) -> int:
+    """Latch the front's pulses in a part of the active list, record their arrival, and count them."""
+    if sums is not None:
+        _send(sums.carries, words.active, words.fresh, start, stop)
+    width, size = arrival.shape[1], 0
+    for index in range(start, stop):
         word, fresh = words.active[index], words.fresh[index]
         words.pulses[word] |= fresh
         words.open[word] &= ~fresh
         size += count_ones(fresh)
         row = np.int64(np.uint32(word - words.origin) // np.uint32(words.pitch))
         column = LANES * (word - words.origin - row * words.pitch)
-        if row * width + column + LANES <= height * width:
-            flip(arrival, row * width + column, fresh, stamp)
+        if column + LANES <= width:  # Lanes past the row's end could be another thread's.
+            flip(arrival, row * width + column, fresh, frame + 1)
             continue
         while fresh:
-            arrival[row, column + np.int64(trailing_zeros(fresh))] = stamp
+            arrival[row, column + np.int64(trailing_zeros(fresh))] = frame + 1
             fresh &= fresh - ONE
     return size
 
 
 @kernel()
-def _list_hearers(words: Words, count: int) -> int:
+def _send(carries: Array, active: Array, fresh: Array, start: int, stop: int) -> None:
+    """Make what the front's pulses carry positive."""
+    for index in range(start, stop):
+        prefetch(carries, LANES * np.int64(active[min(index + AHEAD, stop - 1)]))
+        flip(carries, LANES * np.int64(active[index]), fresh[index], SIGN)
+
+
+@kernel()
+def find_front(words: Words, levels: Levels | None, sums: Sums | None, start: int, stop: int) -> bool:
+    """Find who fires next in a part of the active list. Returns whether any neuron is in doubt."""
+    if levels is not None:
+        _compare_levels(words, levels, start, stop)
+    if sums is not None:
+        return _compare_sums(words, sums, start, stop)
+    return False
+
+
+@kernel()
+def list_hearers(words: Words, count: int) -> int:
     """Make the words in which an open neuron is within reach of the front the active ones, and count them."""
     reach, found = Word(words.reach), NONE
     for index in range(count):
@@ -178,10 +194,10 @@ def _add(a: np.uint64, b: np.uint64, c: np.uint64) -> tuple[np.uint64, np.uint64
 
 
 @kernel()
-def _compare_levels(words: Words, levels: Levels, count: int) -> None:
+def _compare_levels(words: Words, levels: Levels, start: int, stop: int) -> None:
     """Find the open neurons of the active words that have the level that they need."""
     pulses, needed, pitch, corners = words.pulses, levels.needed, Word(words.pitch), levels.corners
-    for index in range(count):
+    for index in range(start, stop):
         word = Word(words.active[index])
         left, right = _beside(pulses, word)
         up_left, up_right = _beside(pulses, word - pitch)
@@ -201,26 +217,18 @@ def _compare_levels(words: Words, levels: Levels, count: int) -> None:
 
 
 @kernel()
-def _send(words: Words, sums: Sums, count: int) -> None:
-    """Make what the front's pulses carry positive."""
-    for index in range(count):
-        prefetch(sums.carries, LANES * np.int64(words.active[min(index + AHEAD, count - 1)]))
-        flip(sums.carries, LANES * np.int64(words.active[index]), words.fresh[index], SIGN)
-
-
-@kernel()
-def _compare_sums(words: Words, sums: Sums, count: int) -> bool:
+def _compare_sums(words: Words, sums: Sums, start: int, stop: int) -> bool:
     """Find the open neurons of the active words whose sum is enough. Returns whether any is in doubt."""
     carries, distances, weights, doubted = sums.carries, sums.distances, sums.weights, NONE
-    for index in range(count):
+    for index in range(start, stop):
         word = words.active[index]
-        start, soon = LANES * np.int64(word), LANES * np.int64(words.active[min(index + AHEAD, count - 1)])
+        first, soon = LANES * np.int64(word), LANES * np.int64(words.active[min(index + AHEAD, stop - 1)])
         prefetch(sums.needed, soon)
         prefetch(carries, soon + LANES * words.pitch)
-        total = scaled_sum(positive(load(carries, start + distances[0])), weights[0], 0)
+        total = scaled_sum(positive(load(carries, first + distances[0])), weights[0], 0)
         for tap in range(1, len(weights)):
-            total = scaled_sum(positive(load(carries, start + distances[tap])), weights[tap], total)
-        needed = load(sums.needed, start)
+            total = scaled_sum(positive(load(carries, first + distances[tap])), weights[tap], total)
+        needed = load(sums.needed, first)
         sure = above(scaled_sum(total, 1 - sums.doubt, -sums.slack), needed) & words.open[word]
         doubtful = above(scaled_sum(total, 1 + sums.doubt, sums.slack), needed) & words.open[word] & ~sure
         words.fresh[index], words.doubtful[index] = sure, doubtful

@@ -13,6 +13,7 @@ from pcnn_desktop.engine.stimulus import FLOOR, Stimulus
 from pcnn_desktop.methods.base import Fitted
 
 BINS = 64
+LEAST_DEVIATION = 1e-15
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +57,7 @@ class ClassSamples:
         stimuli = np.array([self.mean, self.high, self.least, self.greatest])
         if not (stimuli.min() >= FLOOR and max(stimuli.max(), self.deviation.max()) <= Stimulus.ceiling):
             raise ValueError("a stimulus is out of range")
-        if self.count.min() < 1 or self.scale.min() <= 0 or self.deviation.min() < FLOOR**2:
+        if self.count.min() < 1 or self.scale.min() <= 0 or self.deviation.min() < LEAST_DEVIATION:
             raise ValueError("a count, scale or deviation is not positive")
 
     def stimulus(self, plane: Plane) -> Stimulus:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -9,10 +10,11 @@ import numpy as np
 from pcnn_desktop.core.arrays import Array
 from pcnn_desktop.core.errors import InputError
 from pcnn_desktop.core.progress import Progress
+from pcnn_desktop.core.threads import bands, spread
 from pcnn_desktop.engine.jit import kernel
 from pcnn_desktop.engine.stimulus import FLOOR, Stimulus
 from pcnn_desktop.methods.base import Sampled
-from pcnn_desktop.methods.class_samples import BINS, ClassSamples
+from pcnn_desktop.methods.class_samples import BINS, LEAST_DEVIATION, ClassSamples
 from pcnn_desktop.methods.scaling import sample_scaling
 
 MOST_RANKED = 2**13
@@ -54,7 +56,7 @@ def measure(examples: Sequence[Sampled], progress: Progress) -> ClassSamples:
         np.clip((stored - offset) / scale, FLOOR, Stimulus.ceiling)
         for stored in (mean, high, least, greatest)
     )
-    deviation = np.maximum(deviation, np.maximum(1e-3 * np.ptp(mean, axis=0), FLOOR**2))
+    deviation = np.maximum(deviation, np.maximum(1e-3 * np.ptp(mean, axis=0), LEAST_DEVIATION))
     edges = _edges(
         least.min(axis=0), greatest.max(axis=0), 1 / scale, examples[0].plane.pixels.dtype.kind != "f"
     )
@@ -69,12 +71,19 @@ def _find_runs(examples: Sequence[Sampled]) -> tuple[Array, list[list[_Runs]]]:
     for example in examples:
         flat, pixels = example.samples.ravel(), example.plane.pixels.reshape(-1, example.plane.channels)
         pixels.flags.writeable = False  # One compiled form then serves all arrays.
-        bounds = np.concatenate(([0], np.flatnonzero(flat[1:] != flat[:-1]) + 1, [len(flat)]))
+        bounds = np.concatenate(
+            ([0], *spread(partial(_changes, flat), bands(len(flat) - 1, 2**20)), [len(flat)])
+        )
         labels = flat[bounds[:-1]]
         for label in (np.flatnonzero(np.bincount(labels)[1:]) + 1).tolist():
             own = np.flatnonzero(labels == label)
             found.setdefault(label, []).append(_Runs(pixels, bounds[own], bounds[own + 1]))
     return np.array(sorted(found)), [found[label] for label in sorted(found)]
+
+
+def _changes(labels: Array, part: slice) -> Array:
+    """Where a new label starts, among the places that follow those of a part."""
+    return np.flatnonzero(labels[1:][part] != labels[part]) + part.start + 1
 
 
 def _ranked(runs: list[_Runs]) -> Array:
@@ -146,7 +155,8 @@ def _sum_runs(pixels: Array, starts: Array, stops: Array, low: Array, high: Arra
     """(5, channels): the count, the sum and sum of squares about the middle, the least and the greatest."""
     channels, batch = pixels.shape[1], 512
     sums, stored, values = np.zeros((5, channels)), pixels.reshape(-1), np.empty(batch)
-    sums[3], sums[4] = high, low
+    for c in range(channels):
+        sums[3, c], sums[4, c] = high[c], low[c]
     for run in range(len(starts)):
         for start in range(starts[run], stops[run], batch):
             length = min(batch, stops[run] - start)

@@ -30,6 +30,8 @@ def sample_scaling(low: Array, high: Array, stored: np.dtype) -> tuple[Array, Ar
     if stored == np.uint8:
         return offset, np.full_like(offset, 255)
     top = np.where(high > offset, high - offset, 1)
+    if not 1e-290 < top.min() <= top.max() < 1e290:
+        raise InputError("The sampled values are too large or too small to compute with. Rescale the image.")
     return offset, 16.0 ** np.ceil(np.log2(top / 1.5) / 4)
 
 
@@ -84,7 +86,7 @@ def grey_range(plane: Plane) -> tuple[float, float]:
 
     def measure() -> tuple[float, float]:
         mixed = grey(plane)
-        found = np.array(spread(lambda rows: _extremes(mixed, rows), row_bands(plane.shape)))
+        found = np.array(spread(lambda rows: _extremes(mixed, rows), row_bands(plane.shape)), float)
         (low, shared_low), (high, shared_high) = found[:, :2].min(axis=0), found[:, 2:].max(axis=0)
         if low > high:
             raise InputError("Every pixel of this image is ignored. Make the Ignore region smaller.")

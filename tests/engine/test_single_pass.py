@@ -116,6 +116,19 @@ def test_bands_of_rows_join_up(coded):
     assert_same(run(stimulus, Weighted(inverse_square(1.5), coded=coded), steps, 2), expected)
 
 
+@pytest.mark.parametrize("coded", [False, True])
+def test_a_front_shared_among_the_cores_is_the_same(coded, monkeypatch):
+    stimulus = stimulus_of(np.random.default_rng(1).random((300, 200), np.float32))
+    arguments = (
+        stimulus,
+        Weighted(inverse_square(1.5), coded=coded),
+        [literal.Step(1, {0: (0.8, 0.2)}, (0,) * coded)],
+    )
+    expected = run(*arguments)
+    monkeypatch.setattr("pcnn_desktop.engine.waves.WIDE", 10)
+    assert_same(run(*arguments), expected)
+
+
 def test_a_narrow_band_is_decided_exactly():
     pixels = np.random.default_rng(0).integers(60000, 60020, (40, 200)).astype(np.float32)
     stimulus, steps = stimulus_of(pixels, scale=65535), [literal.Step(1, {0: (60018 / 65535, 1 / 30000)})]

@@ -172,6 +172,7 @@ def with_channels(pixels, *others):
 NOISE = np.random.default_rng(1).normal(0.5, 0.1, (128, 128, 1))
 INSTRUMENTS = {
     "narrow band": lambda pixels: (30000 + pixels * 200).astype(np.uint16),
+    "narrow band of floats": lambda pixels: pixels.astype(float) + 1e12,
     "tiny": lambda pixels: pixels * np.float32(1e-12),
     "huge": lambda pixels: pixels.astype(float) * 1e200,
     "negative": lambda pixels: pixels - np.float32(50),

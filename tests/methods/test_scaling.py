@@ -19,7 +19,10 @@ def test_bytes_and_unit_floats_keep_their_usual_scale():
     np.testing.assert_array_equal(scaled(0.1 + 0.6 * RAMP), 0.1 + 0.6 * RAMP)
 
 
-@pytest.mark.parametrize("pixels", [RAMP * 1e-20, RAMP * 4000, RAMP - 9, RAMP - 0.5, 30000 + 200 * RAMP])
+@pytest.mark.parametrize(
+    "pixels",
+    [RAMP * 1e-20, RAMP * 4000, np.float32(6e38 * RAMP - 3e38), RAMP - 9, RAMP - 0.5, 30000 + 200 * RAMP],
+)
 def test_any_other_range_fills_the_unit_interval(pixels):
     np.testing.assert_allclose(scaled(pixels), RAMP, atol=0.05)
 
@@ -47,3 +50,9 @@ def test_samples_are_shifted_only_when_substantially_negative():
     offset, scale = sample_scaling(np.array([0.1, -3, -50]), np.array([0.9, 1500, 50]), np.dtype(float))
     assert offset.tolist() == [0, 0, -55]
     assert scale.tolist() == [1, 4096, 256]
+
+
+@pytest.mark.parametrize("top", [1e-310, 1e308])
+def test_samples_at_the_ends_of_the_floats_are_refused(top):
+    with pytest.raises(InputError, match="Rescale"):
+        sample_scaling(np.zeros(1), np.array([top]), np.dtype(float))
