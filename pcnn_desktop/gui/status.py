@@ -57,6 +57,7 @@ class Advice(QWidget):
         self.setLayout(column(self.line, margin=2))
         # The problem floats over the canvas, so that the image does not jump under a stroke.
         self.problem = Notice()
+        self.problem.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         session.changed.connect(self._follow)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -93,6 +94,8 @@ def next_step(session: Session) -> str:
         return "Paint a few strokes of each class, or press Run for a result with no samples."
     if len(sampled) == 1:
         return "Paint a second class: choose it on the left, or press its number."
+    if session.runner.problem:
+        return "These samples and settings give no result."
     if not session.live and not session.runner.current:
         return "Live update is off. Press Run to segment."
     if session.model_only:

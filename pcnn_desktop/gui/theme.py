@@ -81,7 +81,10 @@ def apply(theme: str) -> None:
 
 def icon(name: str, colour: str | None = None) -> QIcon:
     """resources/icons/NAME.svg, with "currentColor" as the theme's text colour or the one given."""
-    return QIcon(_pixmap(name, colour or colours().text))
+    made = QIcon(_pixmap(name, colour or colours().text))
+    if colours() is DARK:  # The style's own greying leaves a light icon light.
+        made.addPixmap(_pixmap(name, DARK.line), QIcon.Mode.Disabled)
+    return made
 
 
 @cache

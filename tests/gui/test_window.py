@@ -1,4 +1,5 @@
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 from PySide6.QtCore import Qt
@@ -16,7 +17,7 @@ from PySide6.QtWidgets import (
 )
 
 from pcnn_desktop.gui.panels.classes import SHARE
-from pcnn_desktop.gui.status import CrashReport
+from pcnn_desktop.gui.status import Advice, CrashReport
 from pcnn_desktop.gui.window import Window
 from pcnn_desktop.workflow.document import Document
 
@@ -93,7 +94,8 @@ def test_themes(segmented, qapp, theme):
     segmented.commands[f"theme-{theme}"].trigger()
     qapp.processEvents()
     assert (segmented.palette().window().color().lightness() < 128) == (theme == "dark")
-    assert QCheckBox().palette().base().color().lightness() > segmented.palette().window().color().lightness()
+    box = segmented.findChild(QCheckBox).palette()
+    assert box.base().color().lightness() > box.window().color().lightness()
     share = segmented.docks["Classes"].contents().tree.topLevelItem(0)
     assert share.data(SHARE, Qt.ItemDataRole.ForegroundRole) is None
 
@@ -106,3 +108,12 @@ def test_the_keys_pan(segmented, qtbot):
         qtbot.keyClick(canvas, key, held)
     step = 0.2 / canvas.scale
     assert canvas.placement.centre == pytest.approx((48 - step * canvas.height(), 64 + step * canvas.width()))
+
+
+def test_the_canvas_can_be_painted_under_a_problem(segmented, settle):
+    session, advice = segmented.session, segmented.findChild(Advice)
+    flat = replace(session.sheet.image, pixels=0 * session.sheet.image.pixels)
+    session.edit("Flatten", session.project.with_sheet(replace(session.sheet, image=flat)))
+    settle(segmented)
+    assert advice.problem.isVisible() and "no result" in advice.line.text()
+    assert segmented.workspace.childAt(advice.problem.geometry().center()) is segmented.canvas
