@@ -365,8 +365,9 @@ def _(r):
 
 @check("real-pictures/competition")
 def _(r):
-    r.reads("layer of neurons for each class", "One threshold falls for all", "over 95%")
-    assert r.run.layers == (1, 2, 3, 4) and (np.diff(r.run.timeline.threshold[:, 0]) <= 0).all()
+    r.reads("layer of neurons for each class", "Fronts spread from the strokes", "over 95%")
+    assert r.run.layers == (1, 2, 3, 4) and len(r.run.timeline) > 10
+    assert ((r.run.arrival == 1) == (r.session.sheet.samples(0) > 0)).all()
     assert r.accuracy > 0.95
 
 
