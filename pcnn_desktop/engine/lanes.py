@@ -2,6 +2,7 @@
 
 LLVM turns these into the processor's vector instructions. Left to itself, it does not vectorise a loop that
 makes or reads a word of bits. Nothing is checked: an array must be contiguous and hold all 64 values.
+The cache of a kernel in another file does not notice a change here, so touch that file too.
 """
 
 from collections.abc import Callable

@@ -179,10 +179,11 @@ class SinglePassRun(Run):
         return dict(zip(map(tuple, places[inside].tolist()), weights[inside].tolist(), strict=True))
 
     def _probed_frames(self, events: list[int]) -> Array:
-        """The frames of some events, the start of the step after each, and where T or β changes."""
+        """The frames of some events, the start of the step after each, and where T changes or β rises."""
         if self._changes is None:
-            beta = np.nansum(self.record.beta, axis=1)
-            changes = np.flatnonzero((self.timeline.wave == 0) | (np.diff(beta, prepend=0) != 0))
+            beta, changed = self.record.beta[:, self.layers[0]], self.timeline.wave == 0
+            changed[1:] |= beta[1:] > beta[:-1]
+            changes = np.flatnonzero(changed)
             self._changes = changes[:: -(-len(changes) // MOST_CHANGES)]
         step, frames = self.timeline.step, np.clip(events, 0, len(self.timeline) - 1)
         frames = np.concatenate((frames, np.searchsorted(step, step[frames], "right"), self._changes))

@@ -121,7 +121,8 @@ def fire(words: Words, sums: Sums | None, start: int, stop: int, arrival: Array,
         size += count_ones(fresh)
         row = np.int64(np.uint32(word - words.origin) // np.uint32(words.pitch))
         column = LANES * (word - words.origin - row * words.pitch)
-        if column + LANES <= width:  # Lanes past the row's end could be another thread's.
+        # A lone pulse is quicker stored alone, and lanes past the row's end could be another thread's.
+        if fresh & (fresh - ONE) and column + LANES <= width:
             flip(arrival, row * width + column, fresh, frame + 1)
             continue
         while fresh:
