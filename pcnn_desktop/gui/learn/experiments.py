@@ -112,7 +112,7 @@ class ExperimentsDialog(QDialog):
             placeholder="Choose an experiment and press Run.",
         )
         self.figures = describe(Choice(), "Figures", "The figures of this run")
-        self.figures.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToContents)
+        self.figures.setMinimumContentsLength(28)
         self.figures.currentIndexChanged.connect(self._show_figure)
         self.back = button("Previous", "Show the figure before", lambda: self._step(-1))
         self.onward = button("Next", "Show the next figure", lambda: self._step(1))

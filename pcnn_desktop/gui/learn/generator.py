@@ -51,7 +51,7 @@ class GeneratorDialog(QDialog):
         self.setLayout(
             column(row(column(self.form, STRETCH), right, spacing=20), buttons, margin=12, spacing=12)
         )
-        self.resize(1040, 540)
+        self.resize(1120, 560)
         self._refresh()
 
     def _set(self, name: str, value: Value) -> None:
