@@ -57,10 +57,6 @@ def install(shell: Shell) -> None:
         ),
     )
     shell.openers.update(dict.fromkeys(ROI_SUFFIXES, partial(load_samples, shell)))
-    shell.openers[MODEL_SUFFIX] = lambda path: session.warned.emit(
-        f"{path.name} is a model, which holds no image. Open the project that it came from, or apply it "
-        "with: pcnn segment FOLDER --model FILE -o RESULTS"
-    )
 
 
 def load_samples(shell: Shell, path: Path, into: PixelClass | None = None) -> None:
