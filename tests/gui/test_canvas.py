@@ -427,6 +427,7 @@ def test_contrast_is_dragged_typed_and_reset_and_changes_no_result(viewer):
 
 
 def test_channels_are_picked_only_where_there_are_some(user):
+    user.window.resize(1366, 700)  # On the narrow offscreen display, the tool bar folds its end away.
     picker, pixels = user.window.findChild(ChannelPicker), np.zeros((60, 80, 3), np.uint8)
     assert not picker.isVisible()
     pixels[..., 1] = 200
