@@ -33,6 +33,7 @@ class BatchDialog(QDialog):
         self._shell, self._session = shell, shell.session
         self._lane = shell.session.lane()
         self._choices: Choices | None = None
+        self._model: Path | None = None
         self.ended: Finished | None = None
         self.form, self.sheet = BatchForm(shell), ContactSheet(shell.session.lane(Policy.ALL))
         self.notice = Notice()
@@ -67,8 +68,12 @@ class BatchDialog(QDialog):
         shell.session.project_changed.connect(self._follow)
         shell.closing.connect(self.hide)
 
-    def present(self) -> None:
-        """Show the dialog as it was left."""
+    def present(self, model: Path | None = None) -> None:
+        """Show the dialog as it was left. A model's file is applied until the window has samples to apply."""
+        if model:
+            self.pages.setCurrentWidget(self.form)
+        if model or any(sheet.marks for sheet in self._session.project.sheets):
+            self._model = model
         if (sheet := self._session.sheet) and sheet.image.path:
             self.form.suggest(sheet.image.path)
         self._follow()
@@ -80,28 +85,35 @@ class BatchDialog(QDialog):
         """Run the batch with the samples and settings as they are now."""
         try:
             choices = self.form.choices()
-            if self._session.sheet is None:
-                raise InputError("There is no image to take the method from. Open one, and paint samples.")
+            source = self._model or self._session.sheet
+            if source is None:
+                raise InputError(
+                    "There is nothing to apply. Open an image and paint samples, or open a model."
+                )
         except InputError as error:
             self._fail(error)
             return
         self._choices = choices = replace(choices, overwrite=overwrite or choices.overwrite)
-        project, sheet = self._session.project, self._session.sheet
+        project = self._session.project
         self.ended = None
         self.notice.say("")
         self.sheet.cards.show_entries(choices.folder, ())
         self.pages.setCurrentWidget(self.results)
         self._advance(0, "Fitting the model")
         self._lane.submit(
-            lambda progress: self._work(choices, project, sheet, progress), None, self._fail, title="Batch"
+            lambda progress: self._work(choices, project, source, progress), None, self._fail, title="Batch"
         )
         self.sheet.setFocus()
 
-    def _work(self, choices: Choices, project: Project, sheet: Sheet, progress: Progress) -> None:
+    def _work(self, choices: Choices, project: Project, source: Sheet | Path, progress: Progress) -> None:
         from pcnn_desktop.workflow.batch.procedure import Procedure
         from pcnn_desktop.workflow.batch.running import Batch, run_batch
+        from pcnn_desktop.workflow.model_file import load_model
 
-        procedure = Procedure.of_project(project, sheet)
+        if isinstance(source, Path):
+            procedure = Procedure(load_model(source, progress))
+        else:
+            procedure = Procedure.of_project(project, source)
         procedure = replace(procedure, exports=choices.exports, pixel_size=choices.pixel_size)
         batch = Batch(
             choices.inputs, choices.folder, procedure,
@@ -138,7 +150,8 @@ class BatchDialog(QDialog):
         running, ended = self._lane.busy, self.ended
         on_form = self.pages.currentWidget() is self.form
         blocked = sum(entry.blocked for entry in ended.entries) if ended else 0
-        self.form.teaching.setText(_teaching(self._session.project, self._session.sheet))
+        taught = _teaching(self._session.project, self._session.sheet)
+        self.form.teaching.setText(f"The model in {self._model.name}." if self._model else taught)
         self.turn.setText("Contact sheet" if on_form else "Settings")
         self.go.setText("Run" if on_form else "Run again" if ended and not ended.stopped else "Resume")
         self.renew.setText(f"Overwrite {blocked} earlier result{'s' * (blocked > 1)}")
@@ -178,7 +191,7 @@ class BatchDialog(QDialog):
 def _teaching(project: Project, shown: Sheet | None) -> str:
     """What the batch would apply, in a sentence."""
     if shown is None:
-        return "None. Open an image first."
+        return "None yet. Open an image or a model."
     image = teaching_sheet(project, shown).image
     count = len(project.teachers(image))
     samples = {0: "No image has", 1: "One image has"}.get(count, f"{count} images have")

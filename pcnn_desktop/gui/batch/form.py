@@ -72,8 +72,7 @@ class BatchForm(QWidget):
         """Fill an empty form with the folder of an image."""
         if not self.inputs.count():
             self.add([image.parent])
-        if not self.folder.text():
-            self.folder.setText(str(image.parent / "results"))
+        self._suggest_output(image.parent)
 
     def choices(self) -> Choices:
         """What the form holds, or an InputError on what it lacks."""
@@ -124,6 +123,10 @@ class BatchForm(QWidget):
         form.addRow("Cluster", self.scheduler)
         return form
 
+    def _suggest_output(self, images: Path) -> None:
+        if not self.folder.text():
+            self.folder.setText(str(images / "results"))
+
     def _paths(self) -> tuple[Path, ...]:
         return tuple(Path(self.inputs.item(index).text()) for index in range(self.inputs.count()))
 
@@ -133,11 +136,14 @@ class BatchForm(QWidget):
 
     def _ask_files(self) -> None:
         patterns = " ".join(f"*{suffix}" for suffix in sorted(IMAGE_SUFFIXES))
-        self.add(self._shell.ask_open("Images to segment", f"Images ({patterns});;All files (*)"))
+        if paths := self._shell.ask_open("Images to segment", f"Images ({patterns});;All files (*)"):
+            self.add(paths)
+            self._suggest_output(paths[0].parent)
 
     def _ask_inputs(self) -> None:
         if folder := self._shell.ask_folder("Folder of images"):
             self.add([folder])
+            self._suggest_output(folder)
 
     def _ask_output(self) -> None:
         if folder := self._shell.ask_folder("Folder for the results"):

@@ -3,16 +3,13 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 from pcnn_desktop.core.errors import InputError
+from pcnn_desktop.files.stamp import is_stamped
 from pcnn_desktop.files.suffixes import IMAGE_SUFFIXES
 from pcnn_desktop.workflow.batch.receipts import read_receipts
-
-_OUR_LABELS = b'{"classes": [{"number": '
-"""How the note begins that we put near the start of every label image."""
 
 
 def find_images(
@@ -21,7 +18,7 @@ def find_images(
     """Each image once, in the order given, with those of a folder sorted by name.
 
     What a batch wrote is never among them, even if named, as a shell's wildcard would name it. A folder's
-    hidden files, exported labels and files in `leave_out` are passed over too. A missing file stays in
+    hidden files, exported pictures and files in `leave_out` are passed over too. A missing file stays in
     the list, to be reported in its turn.
     """
     given, unwanted = list(given), {located(path) for path in leave_out}
@@ -30,7 +27,7 @@ def find_images(
     for each in given:
         if os.path.isdir(each):  # noqa: PTH112  Unlike Path.is_dir, this never raises.
             images = (path for path in _images_in(each.resolve(), recursive) if path not in unwanted)
-            found |= dict.fromkeys(path for path in images if not _holds_our_labels(path))
+            found |= dict.fromkeys(path for path in images if not is_stamped(path))
         else:
             found[located(each)] = None
     if images_found := [path for path in found if path.name not in written(path.parent)]:
@@ -62,11 +59,3 @@ def _images_in(folder: Path, recursive: bool) -> Iterator[Path]:
             yield from [path] * (path.suffix.lower() in IMAGE_SUFFIXES)
         elif recursive and not path.is_symlink():
             yield from _images_in(path, recursive)
-
-
-def _holds_our_labels(path: Path) -> bool:
-    with suppress(OSError):
-        if path.is_file():
-            with path.open("rb") as file:
-                return _OUR_LABELS in file.read(4096)
-    return False

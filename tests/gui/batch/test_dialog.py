@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QAbstractButton, QLineEdit, QListView
 
 import pcnn_desktop as pcnn
 from pcnn_desktop.gui.batch.dialog import BatchDialog
+from pcnn_desktop.gui.opening import open_paths
 from pcnn_desktop.methods import plugins
 from pcnn_desktop.workflow.document import Document
 from pcnn_desktop.workflow.marks import marks_of
@@ -137,3 +138,16 @@ def test_every_control_is_described(dialog):
     ]
     assert len(controls) > 20
     assert all(each.toolTip() and each.accessibleName() for each in controls)
+
+
+def test_an_opened_model_is_applied_with_no_image_open(window, qtbot, tmp_path):
+    paths = save_scenes(tmp_path / "images", 1)
+    quick_model().save(tmp_path / "m.pcnn-model")
+    open_paths(window, [tmp_path / "m.pcnn-model"])
+    dialog = window.findChild(BatchDialog)
+    assert dialog.isVisible() and "m.pcnn-model" in dialog.form.teaching.text()
+    dialog.form.suggest(paths[0])
+    dialog.start()
+    qtbot.waitUntil(lambda: dialog.ended is not None, timeout=120_000)
+    (written,) = (tmp_path / "images" / "results").glob("*-labels.tif")
+    assert np.array_equal(stored(written), quick_model().segment(pcnn.read_image(paths[0])).labels)

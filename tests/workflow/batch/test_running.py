@@ -8,9 +8,11 @@ import pytest
 
 import pcnn_desktop as pcnn
 from pcnn_desktop.core.image import PixelSize
+from pcnn_desktop.files.labels import write_labels
 from pcnn_desktop.workflow.batch.entries import least_trustworthy_first
 from pcnn_desktop.workflow.batch.procedure import Procedure
 from pcnn_desktop.workflow.batch.running import Batch, run_batch
+from pcnn_desktop.workflow.exports import Exporter, find_kind
 from pcnn_desktop.workflow.marks import marks_of
 from pcnn_desktop.workflow.project import Project, SharedIgnore, Sheet
 from pcnn_desktop.workflow.segmenting import Segmenter
@@ -103,8 +105,6 @@ def test_outputs_among_the_inputs_are_not_segmented(images):
 
 @pytest.mark.parametrize("suffix", [".png", ".tif"])
 def test_labels_exported_into_the_folder_are_not_segmented(images, out, suffix):
-    from pcnn_desktop.files.labels import write_labels
-
     paths = save_scenes(images, 1)
     write_labels(images / f"mine{suffix}", strokes(), quick_model().recipe.classes)
     assert [entry.path for entry in run([images], out).entries] == paths
@@ -271,3 +271,11 @@ def test_with_no_uncertainty_the_oddest_shares_come_first(images, out):
     save(images / "well-9.tif", 255 - scene())
     finished = run([images], out, pcnn.fit(scene(), method="otsu"))
     assert least_trustworthy_first(finished.entries)[0].path.name == "well-9.tif"
+
+
+def test_no_export_in_the_folder_is_segmented(images, out):
+    paths = save_scenes(images, 1)
+    exporter = Exporter(quick_model().segment(pcnn.read_image(paths[0])))
+    for kind in map(find_kind, ("masks", "ids", "overlay", "edges")):
+        exporter.write(kind, images / f"mine{kind.ending()}")
+    assert [entry.path for entry in run([images], out).entries] == paths
