@@ -37,7 +37,7 @@ def turn_into_feeding(evidence: Array, guide: Array, valid: Mask | None, lenienc
 
 def pin(layers: Array, samples: Bytes, classes: Array, own: float, rival: float) -> None:
     """At each sample, set the layer of its class to `own` and the others to `rival`."""
-    _pin(layers.reshape(len(layers), -1), np.ascontiguousarray(samples).ravel(), classes, own, rival)
+    _pin(layers.reshape(len(layers), -1), samples.ravel(), classes, own, rival)
 
 
 def _local_colours(shares: Array, colour: Array) -> tuple[Array, Array]:

@@ -21,10 +21,11 @@ from pcnn_desktop.methods.competitive.metric import learn_metric, prior_weights,
 from pcnn_desktop.methods.competitive.model import Model, check_arrays
 from pcnn_desktop.methods.competitive.network import build_network
 from pcnn_desktop.methods.competitive.palette import colours_of, learn_palette
+from pcnn_desktop.methods.competitive.reach import locate
 from pcnn_desktop.methods.competitive.report import describe
 from pcnn_desktop.methods.competitive.sampling import Material, gather
 from pcnn_desktop.methods.competitive.scene import scene_of
-from pcnn_desktop.methods.competitive.tuning import Tuning, feature_size, judge, tune
+from pcnn_desktop.methods.competitive.tuning import Tuning, choose_reach, feature_size, judge, tune
 
 SMOOTHNESS = Parameter(
     "smoothness", "Smoothness", float, None, symbol="β", high=30, usual=(0, 12),
@@ -65,8 +66,11 @@ class Competitive(Method):
         scene = scene_of(target.plane, material.basis, silent)
         first = on_grid(lesson.evidence, scene.grid)
         character = judge(first, scene.grid, textured)
-        tuning = tune(character, settings, scene.grid.stride, target.plane.stride, _say(target, examples))
-        network = build_network(scene, lesson, first, target.samples, tuning, part(progress, 0.2, 0.7))
+        strokes, strength = locate(target.samples, lesson.classes, scene.grid), settings["reach"]
+        if strength is None:
+            strength = choose_reach(character, first, strokes.near, scene.grid, _say(target, examples))
+        tuning = replace(tune(character, settings, target.plane, scene.grid), reach=strength)
+        network = build_network(scene, lesson, first, strokes, tuning, part(progress, 0.2, 0.7))
         run = _run(network, lesson, tuning, size, part(progress, 0.7, 1))
         run.report = replace(run.report, notes=notes)
         return run
@@ -97,7 +101,7 @@ class Competitive(Method):
         """Run on any plane, once its exposure is matched to that of the sampled ones."""
         model = Model.from_arrays(fitted)
         scene, lesson, _ = model.meet(plane, part(progress, 0, 0.2))
-        tuning = tune(model.character, settings, scene.grid.stride, plane.stride, say=0)
+        tuning = tune(model.character, settings, plane, scene.grid)
         first = on_grid(lesson.evidence, scene.grid)
         network = build_network(scene, lesson, first, None, tuning, part(progress, 0.2, 0.7))
         return _run(network, lesson, tuning, model.feature_size, part(progress, 0.7, 1))

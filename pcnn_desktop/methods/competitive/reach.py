@@ -1,5 +1,7 @@
 """Reach: how far a front from each class's own samples must travel, when edges and poor evidence slow it."""
 
+from dataclasses import dataclass
+
 import cv2
 import numpy as np
 
@@ -13,15 +15,24 @@ _POOR_EVIDENCE_TOLL = 10
 _EDGE_TOLL = 2
 _NEAR = 6
 """d₀, the distance within which a sample is simply near. A step over plain ground costs 1."""
+_AREA_POWER = 0.4
 _CERTAIN = 0.93
 _MOST_LOST = 1.2
 
 
-def sources(samples: Bytes, classes: Array, grid: Grid) -> Mask:
-    """Which points of the grid have a sample of each class nearest to them: (classes, rows, columns)."""
-    found = np.zeros((len(classes), *grid.valid.shape), bool)
-    _mark(np.ascontiguousarray(samples), np.searchsorted(classes, np.arange(256)), grid.stride, found)
-    return found
+@dataclass(frozen=True, eq=False)
+class Strokes:
+    """A plane's `samples`, and `near`, (classes, rows, columns): the grid's points that lie nearest them."""
+
+    samples: Bytes
+    near: Mask
+
+
+def locate(samples: Bytes, classes: Array, grid: Grid) -> Strokes:
+    """Where on the grid each class has samples."""
+    samples, near = np.ascontiguousarray(samples), np.zeros((len(classes), *grid.valid.shape), bool)
+    _mark(samples, np.searchsorted(classes, np.arange(256)), grid.stride, near)
+    return Strokes(samples, near)
 
 
 def reach(evidence: Array, strokes: Mask, grid: Grid, strength: float) -> Array:
@@ -38,8 +49,11 @@ def reach(evidence: Array, strokes: Mask, grid: Grid, strength: float) -> Array:
     _travel(distance, toll, _EDGE_TOLL * np.square(differences(grid.links)))
     present = strokes.any(axis=(1, 2))
     loss = np.log(_NEAR + distance)
+    # Among many classes the small ones would otherwise claim as much ground as the large.
+    area = np.bincount(lead(evidence - strength * loss)[0].ravel(), minlength=len(loss))
+    loss -= (_AREA_POWER * (1 - 2 / len(loss)) * np.log(area + 50))[:, None, None]
     loss = (loss - loss[present].min(axis=0)) * present[:, None, None]
-    return (-np.minimum(strength * loss, _MOST_LOST * max(strength, 1))).astype(np.float32)
+    return -np.minimum(strength * loss, _MOST_LOST * max(strength, 1))
 
 
 @kernel()

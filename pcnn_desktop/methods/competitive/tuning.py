@@ -9,15 +9,17 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from pcnn_desktop.core.arrays import Array
+from pcnn_desktop.core.arrays import Array, Mask
+from pcnn_desktop.core.image import Plane
 from pcnn_desktop.core.parameters import Settings
 from pcnn_desktop.methods.competitive.evidence import lead
 from pcnn_desktop.methods.competitive.links import pool
 from pcnn_desktop.methods.competitive.metric import USUAL_FEATURE_SIZE
+from pcnn_desktop.methods.competitive.reach import reach
 from pcnn_desktop.methods.competitive.sampling import Material
 from pcnn_desktop.methods.competitive.scene import Grid
 
-B0, B1, S0, ST, S1, A, L0, LT, FD = 4, 2, 4, 6, 3, 0.9, 2.5, 10, 2.0
+_STRONGEST_REACH = 0.9
 
 
 @dataclass(frozen=True)
@@ -30,42 +32,58 @@ class Character:
 
 @dataclass(frozen=True)
 class Tuning:
-    """β, the strength a of reach, the `radius` of pooling in pixels, and the lenience ν of the feeding."""
+    """β, the `radius` of pooling in pixels, the lenience ν of the feeding, and the strength a of reach."""
 
     beta: float
-    reach: float
     radius: float
     lenience: float
+    reach: float = 0.0
 
 
 def feature_size(settings: Settings, material: Material) -> float:
     """Coarse features mislead from a few strokes, and help once samples cover a good share of the plane."""
+    if settings["feature_size"] is not None:
+        return settings["feature_size"]
     coverage = np.count_nonzero(material.population.numbers) / len(material.population.numbers)
-    automatic = round(USUAL_FEATURE_SIZE + FD * min(4 * coverage, 1))
-    return float(automatic if settings["feature_size"] is None else settings["feature_size"])
+    return USUAL_FEATURE_SIZE + round(2 * min(4 * coverage, 1))
 
 
-def tune(character: Character, settings: Settings, spacing: int, stride: int, say: float) -> Tuning:
-    """The controls for a plane whose grid has this `spacing`, and which is a preview if `stride` is above 1.
-
-    `say`, from 0 to 1, is how far the plane's own samples may speak for where its classes lie.
-    """
-    usual = round(B0 + B1 * character.compact, 1)
+def tune(character: Character, settings: Settings, plane: Plane, grid: Grid) -> Tuning:
+    """The controls with reach off. Compact classes are pooled in proportion to the plane's size."""
+    usual = round(2.5 + 1.5 * character.compact, 1)
     beta = usual if settings["smoothness"] is None else settings["smoothness"]
-    reach = round(A * say * character.compact**2, 2) if settings["reach"] is None else settings["reach"]
-    radius = (S0 + ST * character.textured) / stride + S1 * character.compact * spacing
-    return Tuning(beta, reach if say else 0.0, radius * beta / usual, L0 + LT * character.textured)
+    radius = (4 + 6 * character.textured) / plane.stride + 3 * character.compact * grid.stride
+    return Tuning(beta, radius * beta / usual, lenience=2.5 + 10 * character.textured)
+
+
+def choose_reach(character: Character, evidence: Array, strokes: Mask, grid: Grid, say: float) -> float:
+    """The strength of reach. `say`, from 0 to 1, is how far these strokes speak for where the classes lie.
+
+    Reach is there to settle doubtful pixels. If it would overturn sure ones, the classes are scattered.
+    """
+    if not character.compact:
+        return 0.0
+    layer, weight = _weighed(evidence, grid)
+    after = lead(evidence + reach(evidence, strokes, grid, _STRONGEST_REACH))[0]
+    overturned = weight @ (after != layer).ravel() / (weight.sum() + 1e-12)
+    consent = np.interp(overturned, (0.025, 0.06), (1, 0.05))
+    return round(float(_STRONGEST_REACH * say * consent * character.compact**2), 2)
 
 
 def judge(evidence: Array, grid: Grid, texture_share: float) -> Character:
     """The character of a plane, from its evidence on the grid."""
-    layer, margin = lead(evidence)
-    weight = (np.square(margin) * grid.valid).ravel()
+    layer, weight = _weighed(evidence, grid)
     whole = np.interp(_pieces(layer, weight), (1.5, 3), (1, 0))
     pooled = evidence.copy()
     pool(pooled, grid.links, 6)
     solid = np.interp(_lost(layer, lead(pooled)[0], weight), (0.06, 0.12), (1, 0))
     return Character(float(whole * solid), float(np.interp(texture_share, (0.15, 0.5), (0, 1))))
+
+
+def _weighed(evidence: Array, grid: Grid) -> tuple[Array, Array]:
+    """The leading layer at each point, and the flat weights by which the surer points count for more."""
+    layer, margin = lead(evidence)
+    return layer, (np.square(margin) * grid.valid).ravel()
 
 
 def _pieces(layer: Array, weight: Array) -> float:
