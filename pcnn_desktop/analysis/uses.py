@@ -35,13 +35,14 @@ def pulse_picture(run: Run) -> Bytes:
 def edge_map(run: Run) -> Bytes:
     """Above 0 where a neuron's step differs from that of one of its four neighbours, and 255 where most.
 
-    A neuron that never fired has no step to compare.
+    A neuron that never fired has no step to compare. Where classes compete they fire side by side, and an
+    edge is where two layers meet.
     """
-    steps = _steps(run)
+    steps = run.labels if run.layers_are_classes else _steps(run)
     jumps = np.zeros_like(steps)
     for one, other in _neighbours(_ACROSS_SIDES):
         early, late = np.minimum(steps[one], steps[other]), np.maximum(steps[one], steps[other])
-        jump = (late - early) * (early > 0)
+        jump = ((late > early) if run.layers_are_classes else (late - early)) * (early > 0)
         for side in one, other:
             np.maximum(jumps[side], jump, out=jumps[side])
     return np.ceil(np.linspace(0, 255, int(jumps.max()) + 1)).astype(np.uint8)[jumps]

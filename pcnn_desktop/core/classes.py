@@ -1,5 +1,6 @@
 """Classes of pixels, and the colours that they have in every view and export."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -26,6 +27,19 @@ class PixelClass:
 def default_class(number: int) -> PixelClass:
     """The class that a bare number in a label image stands for."""
     return PixelClass(number, f"Class {number}", PALETTE[(number - 1) % len(PALETTE)])
+
+
+def with_names(text: str, classes: Iterable[PixelClass]) -> str:
+    """A method's sentence, with the user's names in place of "class 2" and "Classes 1 and 2"."""
+    names = {str(each.number): f"“{each.name}”" for each in classes if each.name != f"Class {each.number}"}
+
+    def named(found: re.Match[str]) -> str:
+        numbers = re.findall(r"\d+", found[0])
+        if not names.keys() & numbers:
+            return found[0]
+        return " and ".join(names.get(number, f"Class {number}") for number in numbers)
+
+    return re.sub(r"\b[Cc]lass(?: \d+|es \d+ and \d+)", named, text)
 
 
 def colour_table(classes: Iterable[PixelClass] = ()) -> Bytes:

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from pcnn_desktop.core.arrays import Array, Mask
 from pcnn_desktop.core.errors import InputError
 from pcnn_desktop.core.limits import check_size
+from pcnn_desktop.core.threads import bands, spread
 
 Derived = TypeVar("Derived")
 
@@ -121,10 +122,15 @@ def finite_pixels(pixels: Array) -> Mask | None:
     """Where every channel, the last axis, is finite. None if that is everywhere."""
     if pixels.dtype.kind != "f":
         return None
-    with np.errstate(over="ignore", invalid="ignore"):
+    flat = pixels.reshape(-1)
+
+    def sums_to_a_number(part: slice) -> bool:
         # NaN and infinity survive a sum, which is the quickest pass over the pixels.
-        if np.isfinite(pixels.sum()):
-            return None
+        with np.errstate(over="ignore", invalid="ignore"):
+            return bool(np.isfinite(np.einsum("i->", flat[part])))
+
+    if all(spread(sums_to_a_number, bands(len(flat), 2**21))):
+        return None
     finite = np.asarray(np.isfinite(pixels).all(axis=-1))
     return None if finite.all() else finite
 

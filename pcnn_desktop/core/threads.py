@@ -6,6 +6,7 @@ mode is not used: one of its back ends aborts when two threads enter it, and ano
 
 import os
 import threading
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
@@ -41,16 +42,37 @@ def spread(function: Callable[[Item], Outcome], items: Iterable[Item]) -> list[O
     items = list(items)
     if len(items) < 2 or cores() == 1:
         return [function(item) for item in items]
-    futures = [_pool().submit(function, item) for item in items]
+    waiting, outcomes = deque(enumerate(items)), dict[int, Outcome]()
+
+    def work() -> None:
+        try:
+            while (job := _take(waiting)) is not None:
+                outcomes[job[0]] = function(job[1])
+        finally:
+            waiting.clear()
+
+    # The caller works too, so it never waits for a thread to wake or to finish another caller's work.
+    helpers = [_pool().submit(work) for _ in range(min(CORES, len(items)) - 1)]
     try:
-        return [future.result() for future in futures]
+        with one_core():
+            work()
     finally:
-        wait([future for future in futures if not future.cancel()])
+        started = wait([helper for helper in helpers if not helper.cancel()]).done
+    for helper in started:
+        helper.result()
+    return [outcomes[index] for index in range(len(items))]
 
 
 def bands(length: int, size: int) -> list[slice]:
     """Consecutive slices of at most `size` that cover `length`."""
     return [slice(start, min(start + size, length)) for start in range(0, length, size)]
+
+
+def _take(waiting: deque[Item]) -> Item | None:
+    try:
+        return waiting.popleft()
+    except IndexError:
+        return None
 
 
 @cache

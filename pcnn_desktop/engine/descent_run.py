@@ -45,8 +45,7 @@ class DescentRun(Run):
     def field(self, name: str, index: int, view: View, layer: int | None = None) -> Array:
         stimulus, threshold = self._grid.cut(self._stimulus, view), self._descent.thresholds[index]
         if name == "arrival":
-            arrival = self.arrival[view.slices]
-            return np.where((arrival > 0) & (arrival <= index + 1), arrival - np.float32(1), np.nan)
+            return self._arrival_field(index, view)
         if name == "feeding":
             return stimulus.copy()
         if name == "threshold":

@@ -80,8 +80,7 @@ class FreeRun(Run):
 
     def field(self, name: str, index: int, view: View, layer: int | None = None) -> Array:
         if name == "arrival":
-            arrival = self.arrival[view.slices]
-            return np.where((arrival > 0) & (arrival <= index + 1), arrival - np.float32(1), np.nan)
+            return self._arrival_field(index, view)
         if (replay := self._shown) is None or replay.view != view:
             replay = self._shown = self._replay(view)
         state = replay.after(int(index) + 1)

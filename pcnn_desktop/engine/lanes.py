@@ -5,6 +5,7 @@ makes or reads a word of bits. Nothing is checked: an array must be contiguous a
 The cache of a kernel in another file does not notice a change here, so touch that file too.
 """
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -135,18 +136,31 @@ def above(typer: Any, lanes: Any, limit: Any) -> Any:
 
 @operation
 def rank(typer: Any, lanes: Any, limits: Any) -> Any:
-    """For each lane, how many of a tuple of up to 15 limits it is not above, as four words, low bit first."""
+    """For each lane, how many of up to 15 falling limits it is not above, as four words, low bit first.
+
+    It is a binary search, on eight lanes at a time: with more, LLVM packs every comparison into bytes.
+    """
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        count = ir.Constant(_vector(lanes.dtype.bitwidth), None)
-        for index in range(len(limits)):
-            limit = _as_lanes(context, builder, builder.extract_value(values[1], index), limits.dtype, lanes)
-            count = builder.add(count, builder.sext(builder.fcmp_ordered("<=", values[0], limit), count.type))
-        # The detour through floats stops LLVM from narrowing every comparison to bytes, which is slow.
-        half = _as_lanes(context, builder, ir.DoubleType()(0.5), types.float64, lanes)
-        count = builder.fptosi(builder.fsub(half, builder.sitofp(count, half.type)), _vector(8))
-        bits = (builder.lshr(count, _repeat(builder, ir.IntType(8)(bit))) for bit in range(4))
-        words = [builder.bitcast(builder.trunc(each, _vector(1)), ir.IntType(LANES)) for each in bits]
+        def eight(vector: Any, first: int = 0) -> Any:
+            places = ir.Constant(ir.VectorType(ir.IntType(32), 8), list(range(first, first + 8)))
+            return builder.shuffle_vector(vector, vector, places)
+
+        given = [builder.extract_value(values[1], index) for index in range(len(limits))]
+        cuts = [eight(_as_lanes(context, builder, each, limits.dtype, lanes)) for each in given]
+        cuts += [ir.Constant(cuts[0].type, [-math.inf] * 8)] * (15 - len(cuts))
+        word = ir.IntType(LANES)
+        words = [word(0)] * 4
+        for first in range(0, LANES, 8):
+            part, answers = eight(values[0], first), list[Any]()
+            for bit in (3, 2, 1, 0):
+                choices = cuts[2**bit - 1 :: 2 ** (bit + 1)]
+                for answer in answers:
+                    half = len(choices) // 2
+                    choices = [builder.select(answer, choices[half + at], choices[at]) for at in range(half)]
+                answers.append(builder.fcmp_ordered("<=", part, choices[0]))
+                found = builder.zext(builder.bitcast(answers[-1], ir.IntType(8)), word)
+                words[bit] = builder.or_(words[bit], builder.shl(found, word(first)))
         return context.make_tuple(builder, signature.return_type, words)
 
     return types.UniTuple(types.uint64, 4)(lanes, limits), build

@@ -10,7 +10,7 @@ import numpy as np
 
 from pcnn_desktop.core.arrays import Array
 from pcnn_desktop.engine.jit import kernel
-from pcnn_desktop.engine.lanes import LANES, above, load, rank
+from pcnn_desktop.engine.lanes import LANES, above, load, prefetch, rank
 from pcnn_desktop.engine.words import ALL, NONE, Levels, Sums, Word, Words
 
 LEVELS = 13
@@ -42,6 +42,7 @@ def require_levels(
         _read(stored, pixels.shape, row, channel, values)
         for column in range(words.pitch):
             word = Word(words.origin + row * words.pitch + column)
+            prefetch(stored, ((row + 1) * pixels.shape[1] + LANES * column) * pixels.shape[2])
             if words.open[word]:
                 level, higher = rank(load(values, LANES * column), cuts), ALL
                 if not first:

@@ -194,5 +194,10 @@ class Run(ABC):
         """Bool (steps, rows, columns): who fired in each step."""
         return self.step[view.slices] == np.arange(1, self.timeline.steps + 1)[:, None, None]
 
+    def _arrival_field(self, index: int, view: View) -> Array:
+        """The frame of each neuron's first pulse, if that is no later than `index`."""
+        arrival = self.arrival[view.slices]
+        return np.where((arrival > 0) & (arrival <= np.int64(index + 1)), arrival - np.float32(1), np.nan)
+
     def _by_pixel(self, by_frame: Array) -> Array:
         return np.concatenate(([0], by_frame)).astype(np.int32)[self.arrival]

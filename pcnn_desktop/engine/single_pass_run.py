@@ -135,7 +135,7 @@ class SinglePassRun(Run):
     def _field(self, name: str, frame: int, view: View, layer: int | None) -> Array:
         arrival = self.arrival[view.slices]
         if name == "arrival":
-            return np.where((arrival > 0) & (arrival <= np.int64(frame + 1)), arrival - 1.0, np.nan)
+            return self._arrival_field(frame, view)
         if name == "linking":
             return self._linking(view, frame)
         deciding = [each for each in self.layers if not np.isnan(self.timeline.threshold[frame, each])]

@@ -41,7 +41,8 @@ class Warnings(QWidget):
         session.told.connect(self.hide)
 
     def _say(self, text: str) -> None:
-        self.notice.say(text)
+        earlier = self.notice.text().splitlines()[-3:] if self.isVisible() else []
+        self.notice.say("\n".join(dict.fromkeys([*earlier, *text.splitlines()])))
         self.show()
 
 

@@ -5,12 +5,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
+from functools import cached_property
 from typing import TypeAlias
 
 from pcnn_desktop.core.arrays import Array, Bytes
 from pcnn_desktop.core.image import Plane
 from pcnn_desktop.core.parameters import Parameter, Settings, Value, resolve
 from pcnn_desktop.core.progress import Progress, part
+from pcnn_desktop.core.stretches import stretch_bounds
 from pcnn_desktop.engine.run import Run
 
 Fitted: TypeAlias = Mapping[str, Array]
@@ -31,6 +33,11 @@ class Sampled:
 
     plane: Plane
     samples: Bytes
+
+    @cached_property
+    def bounds(self) -> Array:
+        """The samples' `stretch_bounds`."""
+        return stretch_bounds(self.samples)
 
 
 class Method(ABC):

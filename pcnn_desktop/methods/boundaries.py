@@ -73,8 +73,8 @@ def _equally_bright(samples: ClassSamples, first: int, second: int) -> bool:
 def _cannot_tell(samples: ClassSamples, first: int, second: int) -> str:
     return (
         f"Classes {samples.labels[first]} and {samples.labels[second]} cannot be told apart: their samples "
-        "are equally bright on average. Paint them on pixels that differ, merge them, or choose the "
-        "competitive method, which also sees texture."
+        "are equally bright on average. Paint them on pixels that differ, make them one class, or "
+        "choose the competitive method, which also sees texture."
     )
 
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +9,6 @@ import numpy as np
 from pcnn_desktop.core.arrays import Array
 from pcnn_desktop.core.errors import InputError
 from pcnn_desktop.core.progress import Progress
-from pcnn_desktop.core.threads import bands, spread
 from pcnn_desktop.engine.jit import kernel
 from pcnn_desktop.engine.stimulus import FLOOR, Stimulus
 from pcnn_desktop.methods.base import Sampled
@@ -71,19 +69,12 @@ def _find_runs(examples: Sequence[Sampled]) -> tuple[Array, list[list[_Runs]]]:
     for example in examples:
         flat, pixels = example.samples.ravel(), example.plane.pixels.reshape(-1, example.plane.channels)
         pixels.flags.writeable = False  # One compiled form then serves all arrays.
-        bounds = np.concatenate(
-            ([0], *spread(partial(_changes, flat), bands(len(flat) - 1, 2**20)), [len(flat)])
-        )
+        bounds = example.bounds
         labels = flat[bounds[:-1]]
         for label in (np.flatnonzero(np.bincount(labels)[1:]) + 1).tolist():
             own = np.flatnonzero(labels == label)
             found.setdefault(label, []).append(_Runs(pixels, bounds[own], bounds[own + 1]))
     return np.array(sorted(found)), [found[label] for label in sorted(found)]
-
-
-def _changes(labels: Array, part: slice) -> Array:
-    """Where a new label starts, among the places that follow those of a part."""
-    return np.flatnonzero(labels[1:][part] != labels[part]) + part.start + 1
 
 
 def _ranked(runs: list[_Runs]) -> Array:

@@ -59,4 +59,6 @@ class SampledMethod(Method):
         return grey(plane) if self.sees_grey else plane
 
     def _measure(self, examples: Sequence[Sampled], progress: Progress) -> ClassSamples:
-        return measure([Sampled(self._seen(each.plane), each.samples) for each in examples], progress)
+        if self.sees_grey:
+            examples = [Sampled(grey(each.plane), each.samples) for each in examples]
+        return measure(examples, progress)

@@ -10,11 +10,11 @@ from pcnn_desktop.core.classes import PixelClass, default_class
 from pcnn_desktop.core.errors import InputError
 from pcnn_desktop.core.limits import MAX_CLASSES
 from pcnn_desktop.core.progress import Progress, silent
+from pcnn_desktop.core.stretches import labels_in
 from pcnn_desktop.core.view import View
 from pcnn_desktop.files.atomic import protect_inputs
 from pcnn_desktop.files.names import plain_name
 from pcnn_desktop.workflow.result import Result
-from pcnn_desktop.workflow.training import labels_in
 
 if TYPE_CHECKING:
     from pcnn_desktop.analysis.measure import Measurement

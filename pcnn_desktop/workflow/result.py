@@ -8,7 +8,7 @@ import numpy as np
 
 from pcnn_desktop.analysis import cleanup
 from pcnn_desktop.core.arrays import Array
-from pcnn_desktop.core.classes import PixelClass, default_class
+from pcnn_desktop.core.classes import PixelClass, default_class, with_names
 from pcnn_desktop.core.image import Image, Plane
 from pcnn_desktop.core.parameters import Settings, resolve
 from pcnn_desktop.core.progress import Progress, part
@@ -97,9 +97,8 @@ class Result:
     @property
     def notes(self) -> list[str]:
         """The method's remarks, such as why a class never fired."""
-        names = {each.number: each.name for each in self.classes}
         remarks = (
-            note.text if note.label is None else f"{names.get(note.label, f'Class {note.label}')} {note.text}"
+            with_names(note.text if note.label is None else f"Class {note.label} {note.text}", self.classes)
             for run in self.runs
             for note in run.report.notes
         )

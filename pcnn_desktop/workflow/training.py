@@ -1,16 +1,16 @@
 """From samples to a model and to results. The window, the command and the API all come through here."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 
-import numpy as np
-
 from pcnn_desktop.core.arrays import Bytes
-from pcnn_desktop.core.classes import default_class
+from pcnn_desktop.core.classes import default_class, with_names
 from pcnn_desktop.core.errors import InputError
 from pcnn_desktop.core.image import Image, Plane
 from pcnn_desktop.core.limits import MAX_CLASSES
 from pcnn_desktop.core.progress import Progress, part
+from pcnn_desktop.core.stretches import labels_in
 from pcnn_desktop.engine.run import Run
 from pcnn_desktop.methods import catalogue
 from pcnn_desktop.methods.base import Needs, Sampled
@@ -27,9 +27,9 @@ class Training:
         self._model: Model | None = None
         numbers: set[int] = set()
         for plane, drawn in () if self.method.needs is Needs.NOTHING else sampled:
-            samples = drawn if plane.valid is None else drawn * plane.valid
-            if present := labels_in(samples):
-                self.examples.append(Sampled(plane, samples))
+            example = Sampled(plane, drawn if plane.valid is None else drawn * plane.valid)
+            if present := labels_in(example.samples, example.bounds):
+                self.examples.append(example)
                 numbers |= present
         named = {each.number: each for each in recipe.classes}
         classes = tuple(named.get(number) or default_class(number) for number in sorted(numbers))
@@ -39,7 +39,8 @@ class Training:
     def model(self, progress: Progress) -> Model:
         """The model, fitted on the first call."""
         if self._model is None:
-            fitted = self.method.fit(self.examples, self.recipe.settings, progress)
+            with self._naming_classes():
+                fitted = self.method.fit(self.examples, self.recipe.settings, progress)
             self._model = Model(
                 self.recipe, fitted, self.examples[0].plane.channels if self.examples else None
             )
@@ -58,7 +59,17 @@ class Training:
             fitting = 0.3 if self._model is None else 0
             return self.model(part(progress, 0, fitting)).run(plane, part(progress, fitting, 1))
 
-        return run_planes(image, self.recipe, planes, run, progress)
+        with self._naming_classes():
+            return run_planes(image, self.recipe, planes, run, progress)
+
+    @contextmanager
+    def _naming_classes(self) -> Iterator[None]:
+        """Methods know classes only by number."""
+        try:
+            yield
+        except InputError as error:
+            error.args = (with_names(str(error), self.recipe.classes),)
+            raise
 
     def _check(self) -> None:
         needs, classes = self.method.needs, self.recipe.classes
@@ -82,13 +93,6 @@ class Training:
                 "have samples. Choose another method or remove the other samples."
             )
         _check_channels(self.examples)
-
-
-def labels_in(samples: Bytes) -> set[int]:
-    """The class numbers that occur. Looking only where the value changes is far quicker than counting."""
-    flat = samples.ravel()
-    changes = flat[1:][flat[1:] != flat[:-1]]
-    return {int(flat[0]), *np.flatnonzero(np.bincount(changes)).tolist()} - {0}
 
 
 def _check_channels(examples: Sequence[Sampled]) -> None:

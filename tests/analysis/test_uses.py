@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+import pcnn_desktop as pcnn
 from pcnn_desktop.analysis import uses
 from pcnn_desktop.core.image import as_image
 from pcnn_desktop.core.view import View
@@ -55,3 +56,11 @@ def test_the_time_signature_counts_the_pulses_of_each_step(name):
     np.testing.assert_array_equal(
         uses.time_signature(ours), ours.pulses(View.whole((20, 30))).sum(axis=(1, 2))
     )
+
+
+def test_competing_classes_have_their_edges_where_they_meet():
+    truth = np.ones((40, 40), np.uint8)
+    truth[:, 25:] = 2
+    image = np.random.default_rng(0).normal(truth, 0.05)
+    edges = uses.edge_map(pcnn.segment(image, truth).runs[0])
+    assert (edges[:, 24:26] == 255).all() and np.count_nonzero(edges) == 80

@@ -77,3 +77,12 @@ def test_each_example_gives_every_class_some_pixels(key):
     project = example_project(key)
     labels = Segmenter().whole(project, project.sheets[0]).labels
     assert np.unique(labels).tolist() == [each.number for each in project.classes]
+
+
+def test_a_refusal_uses_the_classes_names():
+    sheet = Sheet(
+        as_image(np.tile([10, 20], (8, 4))), marks_of(np.repeat(np.uint8([1, 2]), 32).reshape(1, 8, 8))
+    )
+    project = Project((sheet,), method="safe").with_classes([PixelClass(2, "Nucleus", "#000000")])
+    with pytest.raises(pcnn.InputError, match="Class 1 and “Nucleus” cannot be told apart"):
+        Segmenter().whole(project, sheet)

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QSpinBox, QWidget
 
 from pcnn_desktop.analysis.readings import SYMBOLS, Reading
 from pcnn_desktop.analysis.run_charts import moment, position, probe_chart
+from pcnn_desktop.core.classes import with_names
 from pcnn_desktop.core.table import Cell, Table
 from pcnn_desktop.engine.run import Run, Trace
 from pcnn_desktop.gui.debugger.fields import FieldChooser, layer_name
@@ -145,7 +146,8 @@ class ProbePanel(QWidget):
 
     def _show_sentence(self, reading: Reading) -> None:
         """It only grows while one neuron plays, so that what is below it holds still."""
-        self.sentence.setText(reading.probe.sentence.replace(": ", ":\n", 1).replace("; ", ";\n"))
+        lines = reading.probe.sentence.replace(": ", ":\n", 1).replace("; ", ";\n")
+        self.sentence.setText(with_names(lines, self._session.result_classes))
         same = self._plotted is not None and self._plotted[:2] == (reading.run, reading.pixel)
         self.sentence.setMinimumHeight(self.sentence.heightForWidth(self.sentence.width()) if same else 0)
 

@@ -1,0 +1,28 @@
+import time
+
+import pytest
+
+from pcnn_desktop.core.threads import spread
+
+
+def test_outcomes_keep_their_order_also_when_nested():
+    assert spread(lambda n: spread(lambda m: n * m, range(3)), range(50)) == [
+        [0, n, 2 * n] for n in range(50)
+    ]
+
+
+@pytest.mark.parametrize("failing", range(3))
+def test_nothing_still_runs_once_an_item_has_failed(failing):
+    running, done = set(), []
+
+    def work(item):
+        if item == failing:
+            raise KeyError(item)
+        running.add(item)
+        time.sleep(0.01)
+        running.remove(item)
+        done.append(item)
+
+    with pytest.raises(KeyError):
+        spread(work, range(1000))
+    assert not running and len(done) < 999
