@@ -29,14 +29,13 @@ class CompetitionRun(Run):
 
     def field(self, name: str, index: int, view: View, layer: int | None = None) -> Array:
         """One of `fields` on a view, as floats, with NaN at ignored pixels."""
-        arrival = self.arrival[view.slices]
         if name == "arrival":
-            return np.where((arrival > 0) & (arrival <= index + 1), arrival - np.float32(1), np.nan)
+            return self._arrival_field(index, view)
         rows, columns = np.ogrid[view.slices]
         pixels = (rows * np.int64(self.labels.shape[1]) + columns).ravel()
         wanted = STRONGEST if layer is None else self.layers.index(layer)
         values = self._values(pixels, index, wanted, after=name == "energy")[name]
-        return np.where(arrival > 0, values.reshape(view.shape), np.nan)
+        return np.where(self.arrival[view.slices] > 0, values.reshape(view.shape), np.nan)
 
     def probe(self, row: int, column: int, index: int) -> Probe:
         """One pixel's history in every layer, as seen at a frame."""

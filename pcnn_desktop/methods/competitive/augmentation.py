@@ -3,7 +3,7 @@
 import numpy as np
 
 from pcnn_desktop.core.arrays import Array
-from pcnn_desktop.methods.competitive.features import LEVELS, Kind
+from pcnn_desktop.methods.competitive.features import Kind
 from pcnn_desktop.methods.competitive.sampling import Material
 
 _BORDER_BLEND = 0.7
@@ -19,7 +19,7 @@ def with_borders(material: Material) -> Array:
     stand-ins teach the evidence to trust the finest features that will do.
     """
     features = material.examples.features
-    onset = 2 * (LEVELS - 1) * _chances(material, 1)[0]
+    onset = 2 * (material.basis.levels - 1) * _chances(material, 1)[0]
     blend = _BORDER_BLEND * np.clip((material.layout.level[:, None] - onset) / 2, 0, 1)
     return (features + blend * (np.roll(features, 1, axis=1) - features)).astype(np.float32)
 

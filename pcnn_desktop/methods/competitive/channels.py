@@ -1,7 +1,7 @@
 """From stored values to a few well-scaled components: lightness first, then colour or spectrum."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -12,6 +12,8 @@ from pcnn_desktop.core.image import Plane
 from pcnn_desktop.core.threads import bands, spread
 
 MOST_COMPONENTS = 12
+LEVELS = (6, 9)
+"""The fewest and the most levels of a pyramid."""
 KNEE = 2.0
 """Most of a plane's values span about 1. Past ±KNEE they grow as a logarithm, which tames hot pixels."""
 
@@ -20,16 +22,20 @@ _OPPONENTS = np.array([[1 / 3, 1 / 3, 1 / 3], [1, -1, 0], [0.5, 0.5, -1]]).T
 
 @dataclass(frozen=True, eq=False)
 class Basis:
-    """components = ((values − origin) / span) @ mixing, which is (channels, components)."""
+    """components = ((values − origin) / span) @ mixing, which is (channels, components).
+
+    `levels` is the depth of the pyramid that is built on them. It grows with the size of the sampled planes.
+    """
 
     origin: Array
     span: Array
     mixing: Array
+    levels: int
 
     @property
     def key(self) -> bytes:
         """A value that is equal for equal bases."""
-        return self.origin.tobytes() + self.span.tobytes() + self.mixing.tobytes()
+        return self.origin.tobytes() + self.span.tobytes() + self.mixing.tobytes() + bytes([self.levels])
 
     def of(self, values: Array | float) -> Array:
         """The components of one pixel, with no knee."""
@@ -38,7 +44,7 @@ class Basis:
     def centred_on(self, plane: Plane) -> "Basis":
         """The same axes with their origin amid a plane's own values, however far those have drifted."""
         values = _survey(plane)[0]
-        return Basis(np.median(values, axis=0), self.span, self.mixing) if len(values) else self
+        return replace(self, origin=np.median(values, axis=0)) if len(values) else self
 
 
 def choose_basis(planes: Sequence[Plane]) -> Basis:
@@ -49,8 +55,10 @@ def choose_basis(planes: Sequence[Plane]) -> Basis:
         span = np.where(span > 0, span, np.ptp(np.vstack([_extremes(plane) for plane in planes]), axis=0))
     if not span.any():
         raise InputError("The image is flat, so there is nothing to tell apart. Choose another image.")
+    side = np.sqrt(np.mean([plane.pixels[..., 0].size for plane in planes]))
+    levels = int(np.clip(np.ceil(np.log2(side / 12)), *LEVELS))
     if planes[0].rgb:
-        return Basis(origin, np.full(3, span.max()), _OPPONENTS)
+        return Basis(origin, np.full(3, span.max()), _OPPONENTS, levels)
     varies = span > 0
     span[~varies] = span.max()
     noise = np.minimum(np.abs(steps) / span, 1).mean(axis=0) + 0.002
@@ -58,7 +66,7 @@ def choose_basis(planes: Sequence[Plane]) -> Basis:
     scatter = np.atleast_2d(np.cov(whitened.T, bias=True)) + np.diag(varies)
     axes = np.linalg.eigh(scatter)[1][:, ::-1][:, : min(MOST_COMPONENTS, varies.sum())]
     mixing = axes * np.where(axes.sum(axis=0) < 0, -1, 1) * (varies / noise)[:, None]
-    return Basis(origin, span, mixing / np.abs(mixing[:, 0]).sum())
+    return Basis(origin, span, mixing / np.abs(mixing[:, 0]).sum(), levels)
 
 
 def project(plane: Plane, basis: Basis, out: Array) -> None:

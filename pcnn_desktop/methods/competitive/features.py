@@ -19,8 +19,6 @@ from pcnn_desktop.core.threads import bands, spread
 from pcnn_desktop.engine.jit import kernel
 from pcnn_desktop.methods.competitive.channels import Basis, project
 
-LEVELS = 6
-
 
 class Kind(IntEnum):
     """Curvature and roughness are stored as square roots. Coherence and direction are ratios."""
@@ -33,7 +31,10 @@ class Kind(IntEnum):
 
 
 _TEXTURE = (*[Kind.CURVATURE] * 2, Kind.ROUGHNESS, Kind.COHERENCE, *[Kind.DIRECTION] * 2, Kind.ROUGHNESS)
-_TEXTURES_AT_LEVEL = (0, 2, 6, 7, 7, 7)
+
+
+def _textures_at(level: int) -> tuple[Kind, ...]:
+    return _TEXTURE[: (0, 2, 6, 7)[min(level, 3)]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,12 +56,12 @@ class Layout:
 
 
 @cache
-def layout(components: int) -> Layout:
-    """The order of the features of a plane with this many components."""
+def layout(components: int, levels: int) -> Layout:
+    """The order of the features of a plane with this many components and levels."""
     rows: list[tuple[int, int, int]] = []
-    for level, textures in enumerate(_TEXTURES_AT_LEVEL):
+    for level in range(levels):
         rows += [(level, Kind.COLOUR, component) for component in range(components)]
-        rows += [(level, kind, 0) for kind in _TEXTURE[:textures]]
+        rows += [(level, kind, 0) for kind in _textures_at(level)]
     return Layout(*np.array(rows).T)
 
 
@@ -73,7 +74,7 @@ class Pyramid:
     @property
     def layout(self) -> Layout:
         """The order of the features."""
-        return layout(len(self.levels[0]))
+        return layout(len(self.levels[0]), len(self.levels))
 
     def at(self, rows: Array, columns: Array) -> Array:
         """Every feature at some pixels of the plane: float32 (features, pixels)."""
@@ -89,8 +90,8 @@ def build_pyramid(plane: Plane, basis: Basis, progress: Progress) -> Pyramid:
     """The features of a plane."""
     components, (height, width) = basis.mixing.shape[1], plane.shape
     levels = tuple(
-        np.empty((components + textures, -(-height >> level), -(-width >> level)), np.float32)
-        for level, textures in enumerate(_TEXTURES_AT_LEVEL)
+        np.empty((components + len(_textures_at(level)), -(-height >> level), -(-width >> level)), np.float32)
+        for level in range(basis.levels)
     )
     project(plane, basis, levels[0])
     for level, maps in enumerate(levels):
@@ -98,7 +99,7 @@ def build_pyramid(plane: Plane, basis: Basis, progress: Progress) -> Pyramid:
         for component in range(components if level else 0):
             maps[component] = cv2.pyrDown(levels[level - 1][component])
         sums = _measure_texture(maps[0], maps[components : components + 2])
-        if level + 2 < LEVELS:
+        if level + 2 < len(levels):
             roughness, slope, along, across = (cv2.pyrDown(each) for each in sums)
             direction = np.array([along, across]) / (slope + np.float32(1e-4))
             pooled = np.sqrt(roughness), np.sqrt(np.square(direction).sum(axis=0)), *direction

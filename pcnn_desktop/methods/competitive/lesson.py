@@ -82,10 +82,11 @@ def check_distinct(material: Material) -> tuple[Note, ...]:
     means, deviations = (
         np.array([measure(each, axis=1) for each in members]) for measure in (np.mean, np.std)
     )
+    chance = np.minimum(0.25, 5 / np.sqrt(np.bincount(layer)))
     # Colour at any level is judged against the scatter of single pixels, and roughness against its own size.
     allowed = np.select(
         [layout.kind == Kind.COLOUR, layout.kind == Kind.ROUGHNESS, layout.level <= 2],
-        [0.25 * deviations[:, layout.component], 0.04 * layout.level * means, 0.6 * deviations],
+        [chance[:, None] * deviations[:, layout.component], 0.04 * layout.level * means, 0.6 * deviations],
         np.inf,
     )
     gaps, allowed = np.abs(means[:, None] - means), np.minimum(allowed[:, None], allowed) + 1e-6
@@ -94,9 +95,12 @@ def check_distinct(material: Material) -> tuple[Note, ...]:
     for first, second in material.classes[np.argwhere(np.triu(same | alike.all(), 1))][:1]:
         raise InputError(
             f"Classes {first} and {second} cannot be told apart: their samples have the same colour and "
-            "texture. Sample parts of the image that differ, or merge the two classes."
+            "texture. Sample parts of the image that differ, or make them one class."
         )
     return tuple(
-        Note(f"can hardly be told apart from class {second}. Sample parts that differ, or merge them.", first)
+        Note(
+            f"can hardly be told apart from class {second}. Sample parts that differ, or make them one class.",
+            first,
+        )
         for first, second in material.classes[np.argwhere(np.triu(alike, 1))].tolist()
     )

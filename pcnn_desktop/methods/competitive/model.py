@@ -9,7 +9,7 @@ from pcnn_desktop.core.image import Plane
 from pcnn_desktop.core.limits import MAX_CLASSES
 from pcnn_desktop.core.progress import Progress
 from pcnn_desktop.methods.base import Fitted
-from pcnn_desktop.methods.competitive.channels import MOST_COMPONENTS, Basis
+from pcnn_desktop.methods.competitive.channels import LEVELS, MOST_COMPONENTS, Basis
 from pcnn_desktop.methods.competitive.exposure import GAINS, Exposure, match_exposure
 from pcnn_desktop.methods.competitive.features import layout
 from pcnn_desktop.methods.competitive.lesson import Lesson
@@ -65,6 +65,7 @@ class Model:
             "channel_origin": basis.origin,
             "channel_span": basis.span,
             "mixing": basis.mixing.copy(),
+            "levels": np.array([basis.levels]),
             "feature_origin": lesson.metric.origin,
             "projection": lesson.metric.projection,
             "points": lesson.points,
@@ -89,7 +90,7 @@ class Model:
         classes, layer = read(np.uint8, "classes", "layer")
         origin, projection, points = read(np.float32, "feature_origin", "projection", "points")
         return cls(
-            Basis(*read(np.float64, "channel_origin", "channel_span", "mixing")),
+            Basis(*read(np.float64, "channel_origin", "channel_span", "mixing"), int(fitted["levels"][0])),
             Lesson(classes, Metric(origin, projection), points, layer, favour=0.0),
             Palette(
                 *read(np.float64, "palette_means", "palette_variances", "palette_weights", "palette_typical"),
@@ -107,7 +108,9 @@ def check_arrays(fitted: Fitted, channels: int) -> None:
     components, modes = fitted["mixing"].size // channels, fitted["palette_weights"].size // max(classes, 1)
     if not (2 <= classes <= MAX_CLASSES and 1 <= components <= MOST_COMPONENTS):
         raise ValueError("the number of classes or components is out of range")
-    features = len(layout(components).level)
+    if (levels := fitted["levels"].tolist()) not in [[each] for each in range(LEVELS[0], LEVELS[1] + 1)]:
+        raise ValueError("the number of levels is out of range")
+    features = len(layout(components, int(levels[0].real)).level)
     dimensions = fitted["projection"].size // features
     if not (1 <= dimensions <= DIMENSIONS and examples <= _MOST_EXAMPLES and modes <= _MOST_MODES):
         raise ValueError("the number of dimensions, examples or modes is out of range")
@@ -116,6 +119,7 @@ def check_arrays(fitted: Fitted, channels: int) -> None:
         "channel_origin": ((channels,), -np.inf, np.inf),
         "channel_span": ((channels,), 1e-300, np.inf),
         "mixing": ((channels, components), -1e3, 1e3),
+        "levels": ((1,), *LEVELS),
         "feature_origin": ((features,), -1e5, 1e5),
         "projection": ((dimensions, features), -1e8, 1e8),
         "points": ((dimensions, examples), -FARTHEST, FARTHEST),
@@ -130,7 +134,7 @@ def check_arrays(fitted: Fitted, channels: int) -> None:
         "remoteness": ((1,), 0, 1e3),
     }
     for name, (shape, low, high) in expected.items():
-        array, kinds = fitted[name], "ui" if name in ("classes", "layer") else "f"
+        array, kinds = fitted[name], "ui" if name in ("classes", "levels", "layer") else "f"
         if array.shape != shape or array.dtype.kind not in kinds:
             raise ValueError(f"{name} has the wrong shape or type")
         if not (np.isfinite(array) & (array >= np.float64(low)) & (array <= np.float64(high))).all():

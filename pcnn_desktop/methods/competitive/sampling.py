@@ -51,7 +51,7 @@ class Material:
     @property
     def layout(self) -> Layout:
         """The order of the features."""
-        return layout(self.basis.mixing.shape[1])
+        return layout(self.basis.mixing.shape[1], self.basis.levels)
 
     @property
     def layer(self) -> Array:

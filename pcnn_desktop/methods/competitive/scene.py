@@ -9,7 +9,7 @@ from pcnn_desktop.core.arrays import Array, Bytes, Mask
 from pcnn_desktop.core.image import Derived, Plane
 from pcnn_desktop.core.progress import Progress
 from pcnn_desktop.methods.competitive.channels import Basis
-from pcnn_desktop.methods.competitive.features import LEVELS, Pyramid, build_pyramid
+from pcnn_desktop.methods.competitive.features import Pyramid, build_pyramid
 from pcnn_desktop.methods.competitive.links import link_weights
 
 GRID_POINTS = 22_000
@@ -82,7 +82,9 @@ def _grid(plane: Plane, pyramid: Pyramid) -> Grid:
     rows, columns = np.mgrid[0:height:stride, 0:width:stride]
     valid = np.ones(rows.shape, bool) if plane.valid is None else plane.valid[::stride, ::stride].copy()
     features = pyramid.at(rows.ravel(), columns.ravel())
-    guide = features[pyramid.layout.colour(min(int(np.log2(stride)), LEVELS - 1))[:_GUIDE_COMPONENTS]]
+    guide = features[
+        pyramid.layout.colour(min(int(np.log2(stride)), len(pyramid.levels) - 1))[:_GUIDE_COMPONENTS]
+    ]
     links = link_weights(guide.reshape(-1, *rows.shape), valid)
     order = np.random.default_rng(0).permutation(valid.size)
     return Grid(stride, valid, features, links, order[valid.ravel()[order]][:_SCATTERED])
