@@ -21,6 +21,7 @@ _ROUNDS = 16
 _FEWEST_POINTS = 50
 _STRAY = -2.0
 """The log density, for each component, of what belongs to no class, such as a scale bar."""
+_ALONE = 0.98
 _HABIT = 0.3
 """The part of the class shares that stays as it was in the sampled planes."""
 
@@ -74,7 +75,9 @@ def match_exposure(colours: Array, palette: Palette, unchanged: Array, black: Ar
     best = min((_climb(colours, palette, start) for start in starts), key=cost)
     stretch = palette.contrast / contrast_of(colours)
     if not 0.5 < stretch < 2:
-        return best.exposure
+        # One class alone says little of the gain, and amplified noise could pass for another class.
+        alone = best.shares.max() > _ALONE
+        return _with_gain(colours, palette, best, min(best.exposure.gain, 1)) if alone else best.exposure
 
     # Starts that match the contrast lead to the same labels under any drift, so they are preferred,
     # unless they fit clearly worse or lose a class.
@@ -88,9 +91,13 @@ def match_exposure(colours: Array, palette: Palette, unchanged: Array, black: Ar
 
     # When the palette fits badly, its likeliest gain squeezes the colours into the densest class.
     trust = np.exp(-(best.misfit**2))
-    gain = best.exposure.gain**trust * stretch ** (1 - trust)
-    start = Exposure(gain, best.exposure.offset + (best.exposure.gain - gain) * median)
-    return _climb(colours, palette, start, gains=(gain, gain)).exposure
+    return _with_gain(colours, palette, best, best.exposure.gain**trust * stretch ** (1 - trust))
+
+
+def _with_gain(colours: Array, palette: Palette, match: _Match, gain: float) -> Exposure:
+    """The likeliest offsets near those of a match, for another gain."""
+    offset = match.exposure.offset + (match.exposure.gain - gain) * np.median(colours, axis=0)
+    return _climb(colours, palette, Exposure(gain, offset), gains=(gain, gain)).exposure
 
 
 def _climb(

@@ -52,7 +52,7 @@ class Lesson:
             return self.evidence
         adopted = np.flatnonzero(sure)[first_of_each(layer[sure], _ADOPTED // len(verdict))]
         points, layer = self.metric.embed(grid.features[:, grid.scattered[adopted]]), layer[adopted]
-        shares = area**self.favour / (area**self.favour).sum()
+        shares = np.minimum(area**self.favour / (area**self.favour).sum(), 8 * area / area.sum())
         weights = _ADOPTED_WEIGHT * shares[layer] / (np.bincount(layer)[layer] + 20)
         # The two sets are dealt together, so that both supply centres.
         order = np.argsort(
@@ -99,7 +99,7 @@ def check_distinct(material: Material) -> tuple[Note, ...]:
         )
     return tuple(
         Note(
-            f"can hardly be told apart from class {second}. Sample parts that differ, or make them one class.",
+            f"looks just like class {second}. Sample parts that differ, or make them one class.",
             first,
         )
         for first, second in material.classes[np.argwhere(np.triu(alike, 1))].tolist()

@@ -54,7 +54,7 @@ class Model:
             return np.inf
         remoteness = lesson.evidence.remoteness(scene.grid.population)
         return max(
-            remoteness / (2 * self.remoteness + 0.1), abs(np.log(exposure.gain)) / np.log(0.9 * GAINS[1])
+            remoteness / (1.7 * self.remoteness + 0.1), abs(np.log(exposure.gain)) / np.log(0.9 * GAINS[1])
         )
 
     def arrays(self) -> Fitted:

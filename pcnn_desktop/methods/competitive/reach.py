@@ -11,6 +11,9 @@ from pcnn_desktop.methods.competitive.evidence import lead
 from pcnn_desktop.methods.competitive.links import differences
 from pcnn_desktop.methods.competitive.scene import Grid
 
+AROUND = np.ones((3, 3), np.uint8)
+"""A point of the grid and its neighbours."""
+
 _POOR_EVIDENCE_TOLL = 10
 _EDGE_TOLL = 2
 _NEAR = 6
@@ -43,7 +46,7 @@ def reach(evidence: Array, strokes: Mask, grid: Grid, strength: float) -> Array:
     plane loses nothing.
     """
     layer, margin = lead(evidence)
-    certain = (cv2.erode(margin, None) > _CERTAIN) & (layer == np.arange(len(evidence))[:, None, None])
+    certain = (cv2.erode(margin, AROUND) > _CERTAIN) & (layer == np.arange(len(evidence))[:, None, None])
     distance = np.where(strokes | (certain & (strength < 1)), 0, 1e9).astype(np.float32)
     toll = (1 + _POOR_EVIDENCE_TOLL * (evidence.max(axis=0) - evidence)).astype(np.float32)
     _travel(distance, toll, _EDGE_TOLL * np.square(differences(grid.links)))

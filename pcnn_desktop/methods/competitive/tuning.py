@@ -15,7 +15,7 @@ from pcnn_desktop.core.parameters import Settings
 from pcnn_desktop.methods.competitive.evidence import lead
 from pcnn_desktop.methods.competitive.links import pool
 from pcnn_desktop.methods.competitive.metric import USUAL_FEATURE_SIZE
-from pcnn_desktop.methods.competitive.reach import reach
+from pcnn_desktop.methods.competitive.reach import AROUND, reach
 from pcnn_desktop.methods.competitive.sampling import Material
 from pcnn_desktop.methods.competitive.scene import Grid
 
@@ -87,10 +87,15 @@ def _weighed(evidence: Array, grid: Grid) -> tuple[Array, Array]:
 
 
 def _pieces(layer: Array, weight: Array) -> float:
-    """In how many pieces a typical class lies: (Σ m)² / Σ m² over its pieces' weights m."""
+    """In how many pieces a typical class lies: (Σ m)² / Σ m² over its pieces' weights m.
+
+    The class is eroded first, so that a web of thin lines does not pass for one piece.
+    """
     counts = []
     for each in np.unique(layer):
-        piece = cv2.connectedComponents((layer == each).astype(np.uint8), connectivity=4)[1]
+        piece = cv2.connectedComponents(cv2.erode((layer == each).astype(np.uint8), AROUND), connectivity=4)[
+            1
+        ]
         masses = np.bincount(piece.ravel(), weight)[1:]
         counts.append(max(1, masses.sum() ** 2 / (masses @ masses + 1e-12)))
     return float(np.exp(np.log(counts).mean()))

@@ -52,6 +52,15 @@ def test_staying_near_the_strokes_keeps_only_the_marked_object():
     assert agreement(segment(picture(TRUTH), samples, reach=3).labels, discs(1)) > 0.98
 
 
+def test_a_web_of_thin_lines_is_not_taken_for_one_compact_object():
+    truth = 1 + (np.indices((300, 300)) % 30 < 4).any(axis=0).astype(np.uint8)
+    samples = np.zeros_like(truth)
+    samples[31:33, 20:70], samples[10:24, 44:47] = 2, 1
+    run = segment(picture(truth, noise=15), samples)
+    assert run.report.chosen["reach"] == 0
+    assert agreement(run.labels, truth) > 0.97
+
+
 def test_with_no_noise_lines_one_pixel_wide_are_exact():
     truth = discs(4)
     truth[51, 5:150] = truth[60:110, 33] = truth[97, 101] = 2

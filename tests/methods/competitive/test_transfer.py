@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 import pytest
 
@@ -42,6 +43,13 @@ def test_a_scale_bar_changes_nothing_away_from_it(fitted):
 )
 def test_an_empty_field_stays_empty(fitted, gain, offset, noise):
     assert (apply(gain * picture(discs(0), 2, noise) + offset, fitted).labels == 1).all()
+
+
+def test_the_noise_of_an_empty_field_is_not_amplified_into_a_rough_class():
+    halo = cv2.GaussianBlur((TRUTH == 2) * 150.0, (0, 0), 8)
+    rough = (TRUTH == 2) * np.random.default_rng(1).normal(0, 30, TRUTH.shape)
+    fitted = fit((picture(TRUTH, noise=4, levels=(60, 600)) + halo + rough, TRUTH))
+    assert (apply(picture(discs(0), noise=4), fitted).labels == 1).all()
 
 
 @pytest.mark.parametrize(
