@@ -146,10 +146,10 @@ def _reach(direction: int, width: int) -> int:
 
 @kernel(inline="always")
 def _activity(
-    feeding: Array, links: Bytes, width: int, beta: np.float32, layer: Bytes, pixel: int, own: int
+    feeding: Array, links: Bytes, width: int, beta: np.float32, layer: Bytes, at: np.uint64, own: int
 ) -> np.float32:
     """U of one pixel, in the layer that is recorded as `own`."""
-    at, last, pulsing, total = np.uint64(pixel), len(layer) - 1, 0, 0
+    pixel, last, pulsing, total = np.int64(at), len(layer) - 1, 0, 0
     for direction in range(4):
         ahead, behind = pixel + _reach(direction, width), pixel - _reach(direction, width)
         forth, back = links[at, direction], links[np.uint64(max(behind, 0)), direction] * (behind >= 0)
@@ -203,7 +203,7 @@ def _link(
                     called[other] = own | (_DEAF * (heard == _DEAF))
             for call in range(count):
                 other, own = calls[call], callers[call]
-                raised = _activity(feeding, links, width, beta, layer, np.int64(other), own)
+                raised = _activity(feeding, links, width, beta, layer, other, own)
                 before, called[other] = activity[other], 0
                 if raised > before or (raised == before and own < leader[other]):
                     activity[other], leader[other] = raised, own

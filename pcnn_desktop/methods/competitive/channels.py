@@ -76,7 +76,7 @@ def project(plane: Plane, basis: Basis, out: Array) -> None:
     mixing = basis.mixing.T.astype(np.float32)
 
     def convert(rows: slice) -> None:
-        values = np.moveaxis(plane.pixels[rows], -1, 0).astype(exact, order="C")
+        values: Array = np.moveaxis(plane.pixels[rows], -1, 0).astype(exact, order="C")
         if plane.valid is not None:
             np.copyto(values, origin, where=~plane.valid[rows])
         with np.errstate(over="ignore"):

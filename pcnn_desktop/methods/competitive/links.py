@@ -25,7 +25,7 @@ def link_weights(guide: Array, valid: Mask | None) -> Bytes:
 
 def differences(links: Bytes) -> Array:
     """‖ΔI‖ along each link, in typical differences. The links of ignored pixels get the most."""
-    return _difference(links * np.float32([1, 2, 1, 2]))
+    return _difference(links * np.array([1, 2, 1, 2], np.float32))
 
 
 def pool(evidence: Array, links: Bytes, radius: float) -> None:

@@ -89,13 +89,13 @@ class Model:
 
         classes, layer = read(np.uint8, "classes", "layer")
         origin, projection, points = read(np.float32, "feature_origin", "projection", "points")
+        centre, span, mixing = read(np.float64, "channel_origin", "channel_span", "mixing")
+        means, variances = read(np.float64, "palette_means", "palette_variances")
+        weights, typical = read(np.float64, "palette_weights", "palette_typical")
         return cls(
-            Basis(*read(np.float64, "channel_origin", "channel_span", "mixing"), int(fitted["levels"][0])),
+            Basis(centre, span, mixing, int(fitted["levels"][0])),
             Lesson(classes, Metric(origin, projection), points, layer, favour=0.0),
-            Palette(
-                *read(np.float64, "palette_means", "palette_variances", "palette_weights", "palette_typical"),
-                float(fitted["contrast"][0]),
-            ),
+            Palette(means, variances, weights, typical, float(fitted["contrast"][0])),
             Character(*fitted["character"].tolist()),
             float(fitted["feature_size"][0]),
             float(fitted["remoteness"][0]),

@@ -50,7 +50,7 @@ def reach(evidence: Array, strokes: Mask, grid: Grid, strength: float) -> Array:
     distance = np.where(strokes | (certain & (strength < 1)), 0, 1e9).astype(np.float32)
     toll = (1 + _POOR_EVIDENCE_TOLL * (evidence.max(axis=0) - evidence)).astype(np.float32)
     _travel(distance, toll, _EDGE_TOLL * np.square(differences(grid.links)))
-    present = strokes.any(axis=(1, 2))
+    present = np.asarray(strokes.any(axis=(1, 2)))
     loss = np.log(_NEAR + distance)
     # Among many classes the small ones would otherwise claim as much ground as the large.
     area = np.bincount(lead(evidence - strength * loss)[0].ravel(), minlength=len(loss))
