@@ -1,7 +1,8 @@
 """The public calls. Kernels and file libraries load only when a call needs them."""
 
 import os
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -48,9 +49,10 @@ def segment(
 ) -> Result:
     """Segment an image from its own samples, or from none. Keywords set the method's parameters."""
     image = as_image(image)
-    planes = [image.plane(index) for index in range(image.planes)]
-    sampled = [] if samples is None else _sampled(image, planes, samples)
-    return _training(sampled, method, settings).segment(image, planes, progress)
+    planes = deque(_planes(image))
+    training = _training([] if samples is None else _sampled(image, planes, samples), method, settings)
+    # A plane remembers its features, which are many times its size, so each is let go once it has run.
+    return training.segment(image, (planes.popleft() for _ in range(image.planes)), progress)
 
 
 def fit(
@@ -64,8 +66,7 @@ def fit(
     """Fit a model on an image and its samples, or on a list of images and a list of their samples."""
     sampled = []
     for each, its_samples in [] if samples is None else _pairs(image, samples):
-        planes = [each.plane(index) for index in range(each.planes)]
-        sampled += _sampled(each, planes, its_samples)
+        sampled += _sampled(each, _planes(each), its_samples)
     return _training(sampled, method, settings).model(progress)
 
 
@@ -98,7 +99,7 @@ def segment_project(
         )
     sheet = project.sheets[image]
     method = method or project.method_for(sheet.image)
-    given = {**project.settings.get(method, {}), **project.cleanup, **settings}
+    given = {**project.settings_for(method), **settings}
     project = replace(project, method=method, settings={method: given}, cleanup={})
     return Segmenter().whole(project, sheet, progress, model_only=model_only)
 
@@ -130,8 +131,12 @@ def _pairs(images: Any, samples: Any) -> list[tuple[Image, ArrayLike]]:
     return [(as_image(image, f"Image {index + 1}"), samples[index]) for index, image in enumerate(images)]
 
 
-def _sampled(image: Image, planes: list[Plane], samples: ArrayLike) -> list[tuple[Plane, Bytes]]:
-    given = np.asarray(samples)
+def _planes(image: Image) -> Iterator[Plane]:
+    return map(image.plane, range(image.planes))
+
+
+def _sampled(image: Image, planes: Iterable[Plane], samples: ArrayLike) -> list[tuple[Plane, Bytes]]:
+    given = np.asarray(np.ma.filled(samples, 0))
     expected = image.shape if image.planes == 1 else (image.planes, *image.shape)
     if given.dtype.kind not in "buif":
         raise InputError("The samples are not an array of numbers. Read a file with read_samples first.")

@@ -1,12 +1,14 @@
 import subprocess
 import sys
+import weakref
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import pcnn_desktop as pcnn
 from pcnn_desktop.experiments import scenes
-from pcnn_desktop.methods import catalogue
+from pcnn_desktop.methods import catalogue, sampled
 
 SCENE = scenes.three_classes(64)
 
@@ -134,3 +136,64 @@ def test_every_method_reports_progress_and_can_be_cancelled(name):
 def test_a_flat_image_gets_a_sentence_from_every_method_that_sorts_pixels_into_classes(name):
     with pytest.raises(pcnn.InputError):
         pcnn.segment(np.full((64, 64), 7, np.uint8), scenes.uniform_square(64).truth, method=name)
+
+
+def test_a_stack_sampled_on_every_plane_is_measured_once(monkeypatch):
+    calls, measure = [], sampled.measure
+    monkeypatch.setattr(sampled, "measure", lambda *given: calls.append(1) or measure(*given))
+    labels = pcnn.segment(np.stack([SCENE.pixels] * 4), np.stack([SCENE.truth] * 4), "safe").labels
+    assert len(calls) == 1
+    model = pcnn.fit([SCENE.pixels] * 4, [SCENE.truth] * 4, "safe")
+    assert (labels == model.segment(SCENE.pixels).labels).all()
+
+
+def test_the_planes_of_a_stack_are_let_go_as_they_are_done(monkeypatch):
+    otsu, planes, alive = catalogue.find("otsu"), [], []
+    apply = type(otsu).apply
+
+    def watched(self, plane, *rest):
+        alive.append(sum(each() is not None for each in planes))
+        planes.append(weakref.ref(plane))
+        return apply(self, plane, *rest)
+
+    monkeypatch.setattr(type(otsu), "apply", watched)
+    pcnn.segment(np.stack([SCENE.pixels] * 4), method="otsu")
+    assert alive == [0, 0, 0, 0]
+
+
+def test_a_stack_has_pulses_although_its_planes_take_different_numbers_of_steps():
+    result = pcnn.segment(np.stack([SCENE.pixels, SCENE.pixels.clip(0.4, 0.6)]), method="combined")
+    assert len({run.timeline.steps for run in result.runs}) == 2
+    assert (result.pulses.sum(axis=1) == 1).all()
+    assert np.array_equal(result.pulses.argmax(axis=1) + 1, result.step)
+
+
+@pytest.mark.parametrize("blank", [0, np.nan])
+def test_a_blank_plane_is_named(blank):
+    with pytest.raises(pcnn.InputError, match="Plane 2 of 3"):
+        pcnn.segment(np.stack([SCENE.pixels, blank * SCENE.pixels, SCENE.pixels]))
+
+
+def test_a_wholly_ignored_plane_blames_no_class():
+    result = pcnn.fit(SCENE.pixels, SCENE.truth, "safe").segment(np.nan * SCENE.pixels)
+    assert (result.labels.any(), result.notes) == (False, [])
+
+
+def test_masked_samples_are_not_sampled():
+    with pytest.raises(pcnn.InputError, match="second class"):
+        pcnn.segment(SCENE.pixels, np.ma.masked_greater(SCENE.truth, 1), "safe")
+
+
+def test_an_image_built_by_hand_is_checked_as_an_array_is():
+    pixels = SCENE.pixels[..., 0].copy()
+    pixels[0, 0] = np.nan
+    result = pcnn.segment(pcnn.Image(pixels), SCENE.truth, "safe")
+    assert np.array_equal(result.labels, pcnn.segment(pixels, SCENE.truth, "safe").labels)
+    with pytest.raises(pcnn.InputError, match="Crop both"):
+        pcnn.segment(replace(result.image, pixels=result.image.pixels[:, :30]))
+
+
+@pytest.mark.filterwarnings("error")
+def test_huge_colours_are_split_as_small_ones_are():
+    pixels = scenes.colour(64).pixels.astype(float)
+    assert (pcnn.segment(pixels * 2.0**700).labels == pcnn.segment(pixels * 2.0**7).labels).mean() > 0.99

@@ -1,21 +1,14 @@
 """What else a run gives besides labels: the pulse matrix, edges, a smoothed image and the time signature."""
 
-from collections.abc import Iterator
-
 import cv2
 import numpy as np
 from scipy import ndimage
 
+from pcnn_desktop.analysis.pieces import CORNERS, SIDES
 from pcnn_desktop.core.arrays import Array, Bytes
 from pcnn_desktop.core.image import Plane
-from pcnn_desktop.engine.free_run import FreeRun
 from pcnn_desktop.engine.run import Run
 from pcnn_desktop.methods.scaling import grey
-
-_ACROSS_SIDES = ((0, 1), (1, 0))
-_ACROSS_CORNERS = ((1, 1), (1, -1))
-
-Where = tuple[slice, slice]
 
 
 def pulse_picture(run: Run) -> Bytes:
@@ -23,7 +16,7 @@ def pulse_picture(run: Run) -> Bytes:
 
     It is 0 where a neuron never fired.
     """
-    steps = _steps(run)
+    steps = run.telling_steps
     last = int(steps.max())
     first = int(steps.min(where=steps > 0, initial=last))
     greys = np.zeros(last + 1, np.uint8)
@@ -38,9 +31,9 @@ def edge_map(run: Run) -> Bytes:
     A neuron that never fired has no step to compare. Where classes compete they fire side by side, and an
     edge is where two layers meet.
     """
-    steps = run.labels if run.layers_are_classes else _steps(run)
+    steps = run.labels if run.layers_are_classes else run.telling_steps
     jumps = np.zeros_like(steps)
-    for one, other in _neighbours(_ACROSS_SIDES):
+    for one, other in SIDES:
         early, late = np.minimum(steps[one], steps[other]), np.maximum(steps[one], steps[other])
         jump = ((late > early) if run.layers_are_classes else (late - early)) * (early > 0)
         for side in one, other:
@@ -54,9 +47,9 @@ def smoothed(run: Run, plane: Plane) -> Array:
     Noise is a pixel that fires before most of its eight neighbours, or after most of them. Pixels on a
     straight edge do neither, and stay as they are. So do those beside an ignored pixel.
     """
-    steps, image = _steps(run), grey(plane).pixels[..., 0]
+    steps, image = run.telling_steps, grey(plane).pixels[..., 0]
     ahead, behind, neighbours = np.zeros((3, *steps.shape), np.uint8)
-    for one, other in _neighbours(_ACROSS_SIDES + _ACROSS_CORNERS):
+    for one, other in (*SIDES, *CORNERS):
         both = (steps[one] > 0) & (steps[other] > 0)
         for own, near in (one, other), (other, one):
             neighbours[own] += both
@@ -72,14 +65,3 @@ def smoothed(run: Run, plane: Plane) -> Array:
 def time_signature(run: Run) -> Array:
     """The number of pulses in each step."""
     return np.bincount(run.timeline.step - 1, run.timeline.front).astype(np.int64)
-
-
-def _steps(run: Run) -> Array:
-    return run.telling_steps if isinstance(run, FreeRun) else run.step
-
-
-def _neighbours(offsets: tuple[tuple[int, int], ...]) -> Iterator[tuple[Where, Where]]:
-    """For each offset, the indices of all the pixels that have such a neighbour, and of those neighbours."""
-    cut = {-1: slice(1, None), 0: slice(None), 1: slice(None, -1)}
-    for down, across in offsets:
-        yield (cut[down], cut[across]), (cut[-down], cut[-across])

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from pcnn_desktop.core.arrays import Array, Mask
 from pcnn_desktop.core.errors import InputError
-from pcnn_desktop.core.limits import check_size
+from pcnn_desktop.core.limits import MAX_CHANNELS, check_size
 from pcnn_desktop.core.threads import bands, spread
 
 Derived = TypeVar("Derived")
@@ -138,13 +138,18 @@ def finite_pixels(pixels: Array) -> Mask | None:
 def as_image(source: Image | ArrayLike, name: str = "The image") -> Image:
     """An image from an array of (height, width), (height, width, channels), or that with planes first."""
     if isinstance(source, Image):
-        return source
+        return _vetted(source)
     pixels = np.asarray(source)
     if pixels.dtype.kind not in "buif":
         raise InputError(f"{name} is not an array of real numbers. Read a file with read_image first.")
     if pixels.ndim not in (2, 3, 4):
         raise InputError(
             f"{name} has the shape {pixels.shape}. Pass (height, width) or (height, width, channels)."
+        )
+    if pixels.ndim == 3 and pixels.shape[2] > MAX_CHANNELS:
+        raise InputError(
+            f"{name} has {pixels.shape[2]} channels, and the limit is {MAX_CHANNELS}. If it is a stack, "
+            "pass (planes, height, width, channels), as in stack[..., None]."
         )
     if pixels.ndim == 2:
         pixels = pixels[..., None]
@@ -159,3 +164,14 @@ def as_image(source: Image | ArrayLike, name: str = "The image") -> Image:
         unmasked = ~np.ma.getmaskarray(source).reshape(pixels.shape).any(axis=-1)
         valid = np.asarray(unmasked if valid is None else valid & unmasked)
     return Image(pixels, name, valid, rgb=channels == 3)
+
+
+def _vetted(image: Image) -> Image:
+    """A user can build an image, or crop one with `replace`, and kernels trust what they are given."""
+    plain = as_image(image.pixels, image.name)
+    valid = plain.valid
+    if image.valid is not None:
+        if image.valid.shape != plain.pixels.shape[:3]:
+            raise InputError(f"{image.name} has a `valid` that does not match its pixels. Crop both alike.")
+        valid = np.ascontiguousarray(image.valid if valid is None else image.valid & valid, bool)
+    return replace(image, pixels=plain.pixels, valid=valid, rgb=image.rgb and plain.rgb)

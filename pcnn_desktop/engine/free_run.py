@@ -49,7 +49,6 @@ class FreeRun(Run):
 
     @cached_property
     def telling_steps(self) -> Array:
-        """The step of each neuron's first pulse that says something about the image, or 0."""
         return self._first_steps(1) if self.opens_with_flash else self.arrival
 
     def _first_steps(self, skipped: int) -> Array:

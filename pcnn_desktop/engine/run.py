@@ -7,7 +7,6 @@ waves from 0. Every step has at least one frame, and each step of a free run has
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -143,15 +142,20 @@ class Run(ABC):
     """Names for labels that are not the user's classes, such as "Darker"."""
     free_running = False
 
-    @cached_property
+    @property
     def step(self) -> Array:
         """The step at which each neuron first fired, or 0 if it never did."""
-        return self._by_pixel(self.timeline.step)
+        return _by_pixel(self.timeline.step, self.arrival)
 
-    @cached_property
+    @property
     def wave(self) -> Array:
         """The wave at which each neuron first fired."""
-        return self._by_pixel(self.timeline.wave)
+        return _by_pixel(self.timeline.wave, self.arrival)
+
+    @property
+    def telling_steps(self) -> Array:
+        """The step of each neuron's first pulse that says something about the image, or 0."""
+        return self.step
 
     def frame(self, index: int, view: View) -> Frame:
         """The network after a frame."""
@@ -192,12 +196,17 @@ class Run(ABC):
 
     def pulses(self, view: View) -> Array:
         """Bool (steps, rows, columns): who fired in each step."""
-        return self.step[view.slices] == np.arange(1, self.timeline.steps + 1)[:, None, None]
+        step = _by_pixel(self.timeline.step, self.arrival[view.slices])
+        return step == np.arange(1, self.timeline.steps + 1)[:, None, None]
 
     def _arrival_field(self, index: int, view: View) -> Array:
         """The frame of each neuron's first pulse, if that is no later than `index`."""
         arrival = self.arrival[view.slices]
         return np.where((arrival > 0) & (arrival <= np.int64(index + 1)), arrival - np.float32(1), np.nan)
 
-    def _by_pixel(self, by_frame: Array) -> Array:
-        return np.concatenate(([0], by_frame)).astype(np.int32)[self.arrival]
+
+def _by_pixel(by_frame: Array, arrival: Array) -> Array:
+    """Each neuron's value at the frame of its first pulse, or 0."""
+    if arrival.size < len(by_frame):
+        return (by_frame[arrival.astype(np.intp) - 1] * (arrival > 0)).astype(np.int32)
+    return np.concatenate(([0], by_frame)).astype(np.int32)[arrival]

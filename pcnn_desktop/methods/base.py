@@ -52,6 +52,8 @@ class Method(ABC):
     overridable: tuple[str, ...] = ()
     """Symbols that a setting can override for one class and channel (from 1), as in `T_3_1=0.7`."""
     free_running = False
+    uses_places = True
+    """If False, `segment` gives what `fit` and `apply` do, so one fit can serve every plane."""
 
     def settings(self, given: Settings) -> dict[str, Value]:
         """A checked value for every parameter, and for each override given."""

@@ -56,11 +56,11 @@ class PlannedMethod(SampledMethod):
     def run(self, plane: Plane, samples: ClassSamples, settings: Settings, progress: Progress) -> Run:
         plan = self.plan(samples, settings)
         network = SinglePass(samples.stimulus(plane), self.linking(settings), progress)
-        notes = []
+        notes, neurons = [], network.waiting
         for step in plan.steps:
-            if not network.fire(step):
+            if not network.fire(step) and neurons:
                 notes.append(_no_seed(step, samples))
-        if not network.waiting:
+        if neurons and not network.waiting:
             advice = "Weaken the linking, or give this class samples that are more typical of it."
             notes.append(
                 Note(f"never fires, because brighter classes took every pixel first. {advice}", plan.rest)

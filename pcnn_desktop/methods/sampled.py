@@ -22,6 +22,7 @@ class SampledMethod(Method):
     """Fitting, checking and judging are the same for all of them."""
 
     needs = Needs.SAMPLES
+    uses_places = False
     sees_grey = False
     """Whether several channels are mixed into one."""
 

@@ -89,7 +89,10 @@ def grey_range(plane: Plane) -> tuple[float, float]:
         found = np.array(spread(lambda rows: _extremes(mixed, rows), row_bands(plane.shape)), float)
         (low, shared_low), (high, shared_high) = found[:, :2].min(axis=0), found[:, 2:].max(axis=0)
         if low > high:
-            raise InputError("Every pixel of this image is ignored. Make the Ignore region smaller.")
+            raise InputError(
+                "Every pixel is NaN, transparent or ignored. Make any Ignore region smaller, or choose "
+                "another image or plane."
+            )
         reach = (shared_high - shared_low) / 2
         if reach > 0:
             low = low if low >= shared_low - reach else shared_low

@@ -74,6 +74,10 @@ class Project:
         """The name of the method that segments an image."""
         return self.method or (DEFAULT_WITH_SAMPLES if self.teachers(image) else DEFAULT_WITHOUT_SAMPLES)
 
+    def settings_for(self, method: str) -> Settings:
+        """What the user has set for a method and for the clean-up."""
+        return {**self.settings.get(method, {}), **self.cleanup}
+
     def with_sheet(self, sheet: Sheet) -> "Project":
         """With a sheet in place of the one of its key, or else added at the end."""
         if self.sheet(sheet.key) is None:

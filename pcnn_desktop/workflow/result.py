@@ -1,7 +1,8 @@
 """A segmentation of an image, and the recipe that made it."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,8 +10,10 @@ import numpy as np
 from pcnn_desktop.analysis import cleanup
 from pcnn_desktop.core.arrays import Array
 from pcnn_desktop.core.classes import PixelClass, default_class, with_names
+from pcnn_desktop.core.errors import InputError
 from pcnn_desktop.core.image import Image, Plane
-from pcnn_desktop.core.parameters import Settings, resolve
+from pcnn_desktop.core.limits import check_memory
+from pcnn_desktop.core.parameters import Settings
 from pcnn_desktop.core.progress import Progress, part
 from pcnn_desktop.core.view import View
 from pcnn_desktop.engine.run import Run
@@ -24,7 +27,7 @@ class Recipe:
     method: str
     settings: Settings
     cleanup: Settings
-    classes: tuple[PixelClass, ...] = field(default=())
+    classes: tuple[PixelClass, ...] = ()
 
     @classmethod
     def checked(cls, method: str, given: Settings, classes: Iterable[PixelClass] = ()) -> "Recipe":
@@ -33,7 +36,7 @@ class Recipe:
         return cls(
             method,
             catalogue.find(method).settings({key: given[key] for key in given if key not in names}),
-            resolve("Clean-up", cleanup.PARAMETERS, {key: given[key] for key in given if key in names}),
+            cleanup.with_defaults({key: given[key] for key in given if key in names}),
             tuple(classes),
         )
 
@@ -67,8 +70,16 @@ class Result:
 
     @cached_property
     def pulses(self) -> Array:
-        """Bool (steps, height, width): who fired in each step."""
-        return _stacked([run.pulses(View.whole(self.image.shape)) for run in self.runs])
+        """Bool (steps, height, width): who fired in each step. A plane that ends early is quiet after."""
+        shape = len(self.runs), max(run.timeline.steps for run in self.runs), *self.image.shape
+        check_memory("An array of every step's pulses", math.prod(shape))
+        whole = View.whole(self.image.shape)
+        if len(self.runs) == 1:
+            return self.runs[0].pulses(whole)
+        pulses = np.zeros(shape, bool)
+        for run, its_pulses in zip(self.runs, pulses, strict=True):
+            its_pulses[: run.timeline.steps] = run.pulses(whole)
+        return pulses
 
     @cached_property
     def energy(self) -> list[Array] | list[list[Array]]:
@@ -120,7 +131,12 @@ def run_planes(
     """Run and clean up each plane of an image in turn."""
     runs, cleaned = [], []
     for index, plane in enumerate(planes):
-        runs.append(run(plane, part(progress, index / image.planes, (index + 1) / image.planes)))
+        try:
+            runs.append(run(plane, part(progress, index / image.planes, (index + 1) / image.planes)))
+        except InputError as error:
+            if image.planes > 1 and not recipe.classes:  # With samples, the fault is theirs.
+                error.args = (f"Plane {index + 1} of {image.planes}: {error}",)
+            raise
         cleaned.append(cleanup.clean(runs[-1].labels, recipe.cleanup))
     return Result(image, recipe, tuple(runs), tuple(cleaned))
 

@@ -28,7 +28,7 @@ def script_for(
     stem = (
         folder or platformdirs.user_data_path("pcnn-desktop", False) / "runs"
     ) / f"{datetime.now():%Y%m%d-%H%M%S-%f}"
-    given = {"method": method, **project.settings.get(method, {}), **project.cleanup}
+    given = {"method": method, **project.settings_for(method)}
     keywords = ", ".join(f"{name}={value!r}" for name, value in given.items())
     teachers = () if catalogue.find(method).needs is Needs.NOTHING else project.teachers(image)
     lines = ["import pcnn_desktop as pcnn", ""]

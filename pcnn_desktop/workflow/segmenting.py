@@ -19,7 +19,7 @@ from pcnn_desktop.workflow.training import Training
 def recipe_of(project: Project, image: Image) -> Recipe:
     """The recipe that a project has for one of its images."""
     method = project.method_for(image)
-    return Recipe.checked(method, {**project.settings.get(method, {}), **project.cleanup}, project.classes)
+    return Recipe.checked(method, project.settings_for(method), project.classes)
 
 
 def inputs_of(project: Project, sheet: Sheet) -> Hashable:
@@ -29,7 +29,7 @@ def inputs_of(project: Project, sheet: Sheet) -> Hashable:
         (each.key, id(each.image.pixels), each.marks, each.ignore)
         for each in (sheet, *project.teachers(sheet.image))
     )
-    settings = frozenset({**project.settings.get(method, {}), **project.cleanup}.items())
+    settings = frozenset(project.settings_for(method).items())
     return method, settings, sheets, project.ignore
 
 

@@ -51,10 +51,11 @@ class Training:
     ) -> Result:
         """Segment the planes of an image. One that is an example may use where its samples lie."""
         check_fits(image, self.recipe)
+        by_model = model_only or (image.planes > 1 and not self.method.uses_places)
 
         def run(plane: Plane, progress: Progress) -> Run:
             own = next((example for example in self.examples if example.plane is plane), None)
-            if own and not model_only:
+            if own and not by_model:
                 return self.method.segment(own, self.examples, self.recipe.settings, progress)
             fitting = 0.3 if self._model is None else 0
             return self.model(part(progress, 0, fitting)).run(plane, part(progress, fitting, 1))

@@ -27,7 +27,7 @@ def test_nan_infinity_and_masked_pixels_are_ignored_but_huge_ones_are_not():
         ("cells.tif", "read_image"),
         (np.zeros(5), "shape"),
         (np.zeros((0, 5)), "no pixels"),
-        (np.zeros((3, 9, 99)), "99 channels"),
+        (np.zeros((3, 9, 99)), r"99 channels.*stack\[\.\.\., None\]"),
     ],
 )
 def test_refusals(given, words):

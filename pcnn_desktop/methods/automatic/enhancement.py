@@ -184,7 +184,8 @@ def _telling_colour(plane: Plane) -> Plane:
     if counted.sum() < 2:
         return plane
     both = np.column_stack((plane.pixels[view][counted], grey(plane).pixels[view][counted])).astype(float)
-    covariance = np.cov(np.clip(both, *np.percentile(both, (0.5, 99.5), axis=0)).T)
+    both = np.clip(both, *np.percentile(both, (0.5, 99.5), axis=0))
+    covariance = np.cov(both.T / (np.abs(both).max() or 1))
     variances, axes = np.linalg.eigh(covariance[:-1, :-1])
     with_grey = axes[:, -1] @ covariance[:-1, -1]
     if (
