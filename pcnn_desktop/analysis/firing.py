@@ -32,5 +32,5 @@ def spike_raster(run: Run, pixels: Array, progress: Progress = silent) -> Mask:
     raster = np.zeros((len(pixels), run.timeline.steps), bool)
     for index, (row, column) in enumerate(pixels.tolist()):
         progress(index / len(pixels), "Reading the pulses")
-        raster[index] = run.pulses(View(row, column, row + 1, column + 1)).ravel()
+        raster[index] = run.pulses(View.pixel(row, column)).ravel()
     return raster

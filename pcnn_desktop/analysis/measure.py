@@ -70,11 +70,6 @@ class Measurement:
             row -= len(boxes)
         raise IndexError("There is no such row.")
 
-    def row_at(self, plane: int, row: int, column: int) -> int | None:
-        """The row of `by_object` for the object at a pixel, if there is one."""
-        number = int(self.objects[plane].ids[row, column])
-        return sum(len(each.areas) - 1 for each in self.objects[:plane]) + number - 1 if number else None
-
     def class_of(self, number: int) -> PixelClass:
         """The class that a label stands for."""
         return next((each for each in self.classes if each.number == number), None) or default_class(number)

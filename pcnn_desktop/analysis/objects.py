@@ -17,7 +17,7 @@ def find_objects(labels: Array, cleanup: Settings) -> Pieces:
         objects = find_pieces(labels * (labels != background))
     if not cleanup["split_touching"]:
         return objects
-    from pcnn_desktop.analysis.splitting import split_at_necks
+    from pcnn_desktop.analysis.necks import split_at_necks
 
     parts = find_pieces(split_at_necks(objects.ids, cleanup["split_neck"]))
     classes = np.zeros_like(parts.classes)

@@ -7,7 +7,7 @@ import numpy as np
 
 from pcnn_desktop.core.arrays import Array, Mask
 from pcnn_desktop.core.errors import InputError
-from pcnn_desktop.core.threads import bands
+from pcnn_desktop.engine.rows import row_bands
 
 _LABELS = 256
 _CHUNK = 2**20
@@ -75,7 +75,7 @@ def confusion(labels: Array, truth: Array, where: Mask | None = None) -> Confusi
     if truth.min() < 0 or truth.max() >= _LABELS:
         raise InputError("The truth has values outside 0 to 255. Save it with one number for each class.")
     counts = np.zeros(_LABELS * _LABELS, np.int64)
-    for rows in bands(len(truth), max(1, _CHUNK // truth[0].size)):
+    for rows in row_bands((len(truth), truth[0].size), _CHUNK):
         given = labels[rows].astype(np.intp)
         pairs = truth[rows].astype(np.intp) * _LABELS + given * (given < _LABELS)
         counts += np.bincount(pairs.ravel() if where is None else pairs[where[rows]], minlength=counts.size)

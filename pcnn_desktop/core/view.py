@@ -19,6 +19,11 @@ class View:
         height, width = shape[:2]
         return cls(0, 0, height, width, -(-max(height, width) // longest) if longest else 1)
 
+    @classmethod
+    def pixel(cls, row: int, column: int) -> "View":
+        """A single pixel."""
+        return cls(row, column, row + 1, column + 1)
+
     @property
     def slices(self) -> tuple[slice, slice]:
         """The index that cuts this view from a (height, width, ...) array."""

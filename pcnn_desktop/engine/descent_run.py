@@ -8,7 +8,7 @@ from pcnn_desktop.core.arrays import Array
 from pcnn_desktop.core.progress import Progress, silent
 from pcnn_desktop.core.view import View
 from pcnn_desktop.engine.descent import MAX_STEPS, OFFSETS, WEIGHTS, Descent
-from pcnn_desktop.engine.grid import Grid, one_pixel
+from pcnn_desktop.engine.grid import Grid
 from pcnn_desktop.engine.rows import row_bands
 from pcnn_desktop.engine.run import FIELDS, Energy, Neighbour, Probe, Run, Timeline, Trace
 from pcnn_desktop.engine.sentences import comparison, ignored_probe
@@ -67,7 +67,7 @@ class DescentRun(Run):
         frames, step = np.arange(len(self.timeline)), int(self.arrival[row, column])
         if not step:
             return ignored_probe(row, column)
-        patch = self._patch(one_pixel(row, column))
+        patch = self._patch(View.pixel(row, column))
         stimulus, weights, steps = patch.stimulus.item(), patch.weights.ravel(), patch.steps.ravel()
         feeding, linking = np.full(len(frames), stimulus, np.float32), (steps <= frames[:, None]) @ weights
         activity, thresholds = self._activity(feeding, linking), self.timeline.threshold[:, 0]
@@ -86,7 +86,7 @@ class DescentRun(Run):
     def capture_chain(self, row: int, column: int, index: int) -> list[tuple[int, int]]:
         chain = [(row, column)]
         while 0 < (step := int(self.arrival[row, column])) <= index + 1:
-            patch = self._patch(one_pixel(row, column))
+            patch = self._patch(View.pixel(row, column))
             if patch.stimulus.item() > self._descent.thresholds[step - 1]:
                 break
             down, across = OFFSETS[np.argmax(patch.weights * (patch.steps < step))].tolist()

@@ -49,8 +49,3 @@ class Grid:
     def holds(self, row: int, column: int) -> bool:
         """Whether a pixel is inside the image."""
         return 0 <= row < self.shape[0] and 0 <= column < self.shape[1]
-
-
-def one_pixel(row: int, column: int) -> View:
-    """The view of a single neuron."""
-    return View(row, column, row + 1, column + 1)

@@ -10,7 +10,6 @@ from pcnn_desktop.core.progress import Progress, silent
 from pcnn_desktop.core.threads import spread
 from pcnn_desktop.core.view import View
 from pcnn_desktop.engine import neurons
-from pcnn_desktop.engine.grid import one_pixel
 from pcnn_desktop.engine.jit import kernel
 from pcnn_desktop.engine.linking import Linking
 from pcnn_desktop.engine.record import Record
@@ -130,7 +129,7 @@ class SinglePassRun(Run):
         return self.linking.at(self.record, view, self.record.start(frame), frame + after)
 
     def _linking_of(self, row: int, column: int, frame: int) -> float:
-        return self._linking(one_pixel(row, column), frame).item()
+        return self._linking(View.pixel(row, column), frame).item()
 
     def _field(self, name: str, frame: int, view: View, layer: int | None) -> Array:
         arrival = self.arrival[view.slices]

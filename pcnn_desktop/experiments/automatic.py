@@ -10,12 +10,12 @@ import numpy as np
 from pcnn_desktop.core.arrays import Array
 from pcnn_desktop.core.classes import PixelClass
 from pcnn_desktop.core.image import Plane
-from pcnn_desktop.core.progress import Progress
+from pcnn_desktop.core.progress import Progress, in_turn
 from pcnn_desktop.core.table import Cell, Table
 from pcnn_desktop.engine.run import Run
 from pcnn_desktop.experiments import figures, scenes, stand_ins
-from pcnn_desktop.experiments.study import Exhibit, Study, in_turn
-from pcnn_desktop.experiments.trials import Entrant
+from pcnn_desktop.experiments.entrants import Entrant
+from pcnn_desktop.experiments.study import Exhibit, Study
 from pcnn_desktop.files.images import read_image
 from pcnn_desktop.methods.scaling import grey
 

@@ -7,9 +7,9 @@ from importlib import import_module
 from pathlib import Path
 
 from pcnn_desktop.core.errors import InputError
-from pcnn_desktop.core.progress import Progress, silent
+from pcnn_desktop.core.progress import Progress, in_turn, silent
 from pcnn_desktop.experiments.generator import SEED
-from pcnn_desktop.experiments.study import Exhibit, Study, in_turn
+from pcnn_desktop.experiments.study import Exhibit, Study
 from pcnn_desktop.files.atomic import atomic, protect_inputs
 from pcnn_desktop.files.tables import write_csv
 

@@ -18,9 +18,9 @@ from pcnn_desktop.core.classes import PALETTE, PixelClass, colour_table
 from pcnn_desktop.core.image import Plane
 from pcnn_desktop.core.table import Table
 from pcnn_desktop.core.view import View
+from pcnn_desktop.experiments.entrants import Attempt, Entrant, attempt_each, score_table, verdict
 from pcnn_desktop.experiments.scenes import Scene
 from pcnn_desktop.experiments.study import Exhibit, Study
-from pcnn_desktop.experiments.trials import Entrant, Trial, attempt_each, score_table, verdict
 from pcnn_desktop.files.chart_drawing import draw_chart, literal
 from pcnn_desktop.methods.scaling import grey_array
 
@@ -60,16 +60,20 @@ def label_panel(title: str, labels: Array, classes: Sequence[PixelClass] = ()) -
     return Panel(title, colour_table(classes)[labels[View.whole(labels.shape, _LONGEST_SIDE).slices]])
 
 
-def trial_panel(trial: Trial) -> Panel:
-    """A trial's labels, with its score."""
-    return label_panel(f"{trial.entrant.name}\n{verdict(trial.score)}", trial.run.labels)
+def attempt_panel(attempt: Attempt) -> Panel:
+    """An attempt's labels, with its score."""
+    return label_panel(f"{attempt.entrant.name}\n{verdict(attempt.score)}", attempt.run.labels)
 
 
 def results(name: str, title: str, scene: Scene, entrants: Sequence[Entrant], study: Study) -> Exhibit:
     """A scene, its truth, and what each entrant makes of it."""
-    trials = attempt_each(entrants, scene, study.progress)
-    panels = (image_panel("Image", scene.plane), label_panel("Truth", scene.truth), *map(trial_panel, trials))
-    return Exhibit(name, pictures(title, panels, scene.classes), score_table(trials))
+    attempts = attempt_each(entrants, scene, study.progress)
+    panels = (
+        image_panel("Image", scene.plane),
+        label_panel("Truth", scene.truth),
+        *map(attempt_panel, attempts),
+    )
+    return Exhibit(name, pictures(title, panels, scene.classes), score_table(attempts))
 
 
 def pictures(

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from pcnn_desktop.analysis.run_charts import density_chart
 from pcnn_desktop.experiments import figures, scenes, toys
+from pcnn_desktop.experiments.entrants import COMPETITIVE, Entrant, attempt, sweep, thesis_entrants
 from pcnn_desktop.experiments.study import Exhibit, Study
-from pcnn_desktop.experiments.trials import COMPETITIVE, Entrant, attempt, sweep, thesis_entrants
 
 SEEDS = 5
 VARIANCES = (0.001, 0.0025, 0.005, 0.0075, 0.01, 0.0125, 0.015, 0.0175, 0.02)

@@ -1,17 +1,14 @@
 """What goes into an experiment, and what comes out."""
 
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from pcnn_desktop.core.progress import Progress, part, silent
 from pcnn_desktop.core.table import Table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
@@ -35,9 +32,3 @@ class Exhibit:
     name: str
     figure: "Figure"
     table: Table | None = None
-
-
-def in_turn(items: Sequence[Item], progress: Progress) -> Iterator[tuple[Item, Progress]]:
-    """Each item, with an equal share of the progress."""
-    for index, item in enumerate(items):
-        yield item, part(progress, index / len(items), (index + 1) / len(items))

@@ -3,19 +3,18 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-import numpy as np
-
 from pcnn_desktop.analysis.scores import confusion
 from pcnn_desktop.core.arrays import Bytes
 from pcnn_desktop.core.classes import PixelClass
 from pcnn_desktop.core.errors import InputError
 from pcnn_desktop.core.image import Plane
 from pcnn_desktop.core.limits import MAX_CLASSES
-from pcnn_desktop.core.progress import Progress
+from pcnn_desktop.core.progress import Progress, in_turn
+from pcnn_desktop.core.stretches import labels_in
 from pcnn_desktop.core.table import Cell, Table
 from pcnn_desktop.experiments import figures, stand_ins
-from pcnn_desktop.experiments.study import Exhibit, Study, in_turn
-from pcnn_desktop.experiments.trials import COMPETITIVE, Entrant, cap_off_and_on, thesis_entrants
+from pcnn_desktop.experiments.entrants import COMPETITIVE, Entrant, cap_off_and_on, thesis_entrants
+from pcnn_desktop.experiments.study import Exhibit, Study
 from pcnn_desktop.files.images import read_image
 from pcnn_desktop.files.labels import read_truth
 from pcnn_desktop.methods.base import Fitted, Sampled
@@ -93,7 +92,7 @@ def _read(study: Study) -> list[Labelled]:
         found = read_truth(truth_path, image, images[0].classes if images else ())
         plane = image.plane()
         truth = found.labels[0] if plane.valid is None else found.labels[0] * plane.valid
-        present = np.unique(truth)
+        present = labels_in(truth)
         images.append(
             Labelled(path.name, plane, truth, tuple(c for c in found.classes if c.number in present))
         )

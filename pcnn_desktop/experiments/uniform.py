@@ -3,13 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from pcnn_desktop.experiments import figures, scenes
+from pcnn_desktop.experiments.entrants import COMPETITIVE, Entrant, cap_off_and_on, sweep
 from pcnn_desktop.experiments.study import Exhibit, Study
-from pcnn_desktop.experiments.trials import (
-    COMPETITIVE,
-    Entrant,
-    cap_off_and_on,
-    sweep,
-)
 
 SEEDS = 10
 OVERLAPS = (0.55, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.9, 0.93, 0.95, 0.97)

@@ -45,6 +45,15 @@ def opened(path: Path, kind: str) -> Iterator[BinaryIO]:
         ) from error
 
 
+@contextmanager
+def blaming(name: str) -> Iterator[None]:
+    """Name the file that a refused method or setting came from."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{name} cannot be used. {error}") from None
+
+
 def is_file(path: Path) -> bool:
     """Whether a file is there. Unlike Path.is_file, this does not fail on a folder that is closed to us."""
     return os.path.isfile(path)  # noqa: PTH113

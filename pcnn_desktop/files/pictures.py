@@ -11,7 +11,7 @@ import PIL.ImageSequence
 from pcnn_desktop.core.arrays import Array
 from pcnn_desktop.core.errors import InputError
 from pcnn_desktop.files.calibration import size_from_dpi
-from pcnn_desktop.files.records import NOTE_KEY, Note
+from pcnn_desktop.files.records import NOTE_KEY, FileNote
 from pcnn_desktop.files.stored import Stored, check_header
 
 PIL.Image.MAX_IMAGE_PIXELS = None  # check_header applies our own, higher limit.
@@ -34,7 +34,7 @@ def decode_picture(file: BinaryIO, name: str) -> Stored:
     channels = 3 if picture.mode == "P" else len(picture.getbands())
     check_header(name, frames, picture.height, picture.width, channels, 1 + picture.mode.startswith("I"))
     orientation = picture.getexif().get(_ORIENTATION) if "exif" in picture.info else None
-    note = Note.read(picture.info.get(NOTE_KEY))
+    note = FileNote.read(picture.info.get(NOTE_KEY))
     pixel_size = note.pixel_size or size_from_dpi(*map(float, picture.info.get("dpi", (0, 0))))
     if picture.mode == "P" and frames == 1:
         stored = _indexed(picture, kind)

@@ -1,4 +1,4 @@
-"""Classes and pixel sizes as JSON, the same in images, ROIs, models and projects.
+"""Classes, settings and pixel sizes as JSON, the same in images, ROIs, models and projects.
 
 The readers check everything, and raise ValueError, KeyError or TypeError on what a file must not hold.
 """
@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 from pcnn_desktop.core.classes import PixelClass
 from pcnn_desktop.core.image import PixelSize
+from pcnn_desktop.core.parameters import Settings
 
 Kind = TypeVar("Kind")
 
@@ -49,6 +50,14 @@ def read_classes(records: Any) -> tuple[PixelClass, ...]:
     return classes
 
 
+def read_settings(record: Any) -> Settings:
+    """Plain values by name."""
+    for value in typed(record, dict).values():
+        if not isinstance(value, bool | str | None):
+            number_in(value, -1e300, 1e300)
+    return record
+
+
 def pixel_size_record(size: PixelSize | None) -> dict[str, Any] | None:
     """A pixel size as JSON."""
     return None if size is None else asdict(PixelSize(float(size.x), float(size.y), size.unit))
@@ -63,7 +72,7 @@ def read_pixel_size(record: Any) -> PixelSize | None:
 
 
 @dataclass(frozen=True)
-class Note:
+class FileNote:
     """What we add to an image or a ROI that we write, under NOTE_KEY."""
 
     classes: tuple[PixelClass, ...] = ()
@@ -75,7 +84,7 @@ class Note:
         return json.dumps(record).replace("=", r"\u003d")
 
     @classmethod
-    def read(cls, text: str | None) -> "Note":
+    def read(cls, text: str | None) -> "FileNote":
         """The inverse of `text`. Other programs' files have no note, which reads as an empty one."""
         if text is None:
             return cls()

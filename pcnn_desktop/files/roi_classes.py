@@ -11,7 +11,7 @@ from roifile import ImagejRoi
 from pcnn_desktop.core.classes import PixelClass, default_class
 from pcnn_desktop.core.errors import InputError
 from pcnn_desktop.core.limits import MAX_CLASSES
-from pcnn_desktop.files.records import NOTE_KEY, Note
+from pcnn_desktop.files.records import NOTE_KEY, FileNote
 
 
 class UnnamedRois(InputError):
@@ -58,7 +58,7 @@ def classes_of(rois: Sequence[ImagejRoi], file_name: str, into: PixelClass | Non
 def _noted(roi: ImagejRoi) -> tuple[PixelClass, ...]:
     with suppress(ValueError, KeyError, TypeError):  # Users can edit properties in ImageJ.
         if note := re.search(rf"^{NOTE_KEY}: (.*)$", roi.props, re.MULTILINE):
-            return Note.read(unquote(note[1])).classes
+            return FileNote.read(unquote(note[1])).classes
     return ()
 
 

@@ -18,7 +18,7 @@ from pcnn_desktop.core.image import PixelSize
 from pcnn_desktop.files.atomic import atomic
 from pcnn_desktop.files.names import plain_name
 from pcnn_desktop.files.opening import starts_with
-from pcnn_desktop.files.records import NOTE_KEY, Note
+from pcnn_desktop.files.records import NOTE_KEY, FileNote
 from pcnn_desktop.files.roi_classes import is_automatic
 
 ROI_SIGNATURES = (b"Iout", b"PK")
@@ -100,7 +100,7 @@ def _decode(data: bytes, file_name: str) -> ImagejRoi:
 @lru_cache(256)
 def _properties(its_class: PixelClass, pixel_size: PixelSize | None) -> str:
     """Backslashes are percent-encoded, as ImageJ would drop them when it saves the ROI again."""
-    note = Note((its_class,) if its_class.number < 256 else (), pixel_size).text()
+    note = FileNote((its_class,) if its_class.number < 256 else (), pixel_size).text()
     encoded = quote(note, safe=' {}[]":,#')
     return f"{NOTE_KEY}: {encoded}\n"
 

@@ -16,7 +16,7 @@ from pcnn_desktop.core.errors import InputError
 from pcnn_desktop.core.image import PixelSize
 from pcnn_desktop.core.limits import MAX_CHANNELS
 from pcnn_desktop.files.calibration import size_from_dpi, stated_size
-from pcnn_desktop.files.records import NOTE_KEY, Note
+from pcnn_desktop.files.records import NOTE_KEY, FileNote
 from pcnn_desktop.files.stored import Stored, check_header
 
 TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
@@ -35,7 +35,7 @@ def decode_tiff(file: BinaryIO, name: str) -> Stored:
         check_header(name, planes * len(chosen), height, width, channels, page.dtype.itemsize)
         _check_complete(tiff, chosen)
         parts = [_arrange(series.asarray(), axes) for series in chosen]
-        note = Note.read((tiff.imagej_metadata or {}).get(NOTE_KEY))
+        note = FileNote.read((tiff.imagej_metadata or {}).get(NOTE_KEY))
         remarks = {
             _unapplied_calibration(tiff): tiff.is_stk,
             "its last axis taken for channels": axes != chosen[0].axes,

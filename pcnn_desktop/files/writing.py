@@ -16,7 +16,7 @@ from pcnn_desktop.core.image import PixelSize
 from pcnn_desktop.core.threads import cores
 from pcnn_desktop.files.atomic import atomic
 from pcnn_desktop.files.calibration import MICROMETRES
-from pcnn_desktop.files.records import NOTE_KEY, Note
+from pcnn_desktop.files.records import NOTE_KEY, FileNote
 from pcnn_desktop.files.stamp import STAMP
 from pcnn_desktop.files.suffixes import LABEL_SUFFIXES
 
@@ -39,7 +39,7 @@ def write_image(
     passes over a `stamped` file.
     """
     path = Path(path)
-    texts = ({"Software": STAMP} if stamped else {}) | {NOTE_KEY: Note(tuple(classes), pixel_size).text()}
+    texts = ({"Software": STAMP} if stamped else {}) | {NOTE_KEY: FileNote(tuple(classes), pixel_size).text()}
     if path.suffix.lower() not in LABEL_SUFFIXES:
         raise InputError(f"{path.name} would not keep the values exactly. End its name in .png or .tif.")
     as_png = path.suffix.lower() == ".png"

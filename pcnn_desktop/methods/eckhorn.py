@@ -11,8 +11,8 @@ from pcnn_desktop.core.image import Plane
 from pcnn_desktop.core.parameters import Parameter, Settings, Value
 from pcnn_desktop.core.progress import Progress
 from pcnn_desktop.core.table import Cell
-from pcnn_desktop.engine.free_network import Network, Synapse, Threshold
-from pcnn_desktop.engine.free_running import SQUASHED, STEPPED, WEIGHTED
+from pcnn_desktop.engine.free.network import Network, Synapse, Threshold
+from pcnn_desktop.engine.free.neurons import SQUASHED, STEPPED, WEIGHTED
 from pcnn_desktop.engine.kernels import inverse_square
 from pcnn_desktop.engine.report import Note
 from pcnn_desktop.engine.run import Run

@@ -10,8 +10,8 @@ from pcnn_desktop.core.image import Plane
 from pcnn_desktop.core.parameters import Parameter, Settings, Value
 from pcnn_desktop.core.progress import Progress, part
 from pcnn_desktop.core.table import Cell, Table
-from pcnn_desktop.engine.free_network import MAX_STEPS, Network, history_bytes, run_freely
-from pcnn_desktop.engine.free_run import FreeRun
+from pcnn_desktop.engine.free.network import MAX_STEPS, Network, history_bytes, run_freely
+from pcnn_desktop.engine.free.run import FreeRun
 from pcnn_desktop.engine.grid import Grid
 from pcnn_desktop.engine.report import Note, Report
 from pcnn_desktop.engine.run import Run

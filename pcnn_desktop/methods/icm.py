@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from pcnn_desktop.core.arrays import Array
 from pcnn_desktop.core.parameters import Parameter, Settings
-from pcnn_desktop.engine.free_network import Network, Synapse, Threshold
+from pcnn_desktop.engine.free.network import Network, Synapse, Threshold
 from pcnn_desktop.engine.kernels import inverse_square
 from pcnn_desktop.methods.free import RECHARGE, STEPS, THRESHOLD, FreeRunning, threshold_kept
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from pcnn_desktop.core.arrays import Array
 from pcnn_desktop.core.parameters import Parameter, Settings
-from pcnn_desktop.engine.free_network import Network, Synapse, Threshold
+from pcnn_desktop.engine.free.network import Network, Synapse, Threshold
 from pcnn_desktop.methods.free import RECHARGE, STEPS, FreeRunning, threshold_kept
 
 WEIGHTS = np.array([[0.1091, 0.1409, 0.1091], [0.1409, 0, 0.1409], [0.1091, 0.1409, 0.1091]])

@@ -16,8 +16,8 @@ from pcnn_desktop.core.image import Plane
 from pcnn_desktop.core.parameters import Parameter, Settings, Value
 from pcnn_desktop.core.table import Cell
 from pcnn_desktop.core.view import View
-from pcnn_desktop.engine.free_network import MAX_STEPS, Network, Synapse, Threshold
-from pcnn_desktop.engine.free_run import FreeRun
+from pcnn_desktop.engine.free.network import MAX_STEPS, Network, Synapse, Threshold
+from pcnn_desktop.engine.free.run import FreeRun
 from pcnn_desktop.engine.kernels import inverse_square
 from pcnn_desktop.engine.report import Note
 from pcnn_desktop.methods.free import STEPS, FreeRunning

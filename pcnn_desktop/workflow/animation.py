@@ -10,8 +10,8 @@ import PIL.Image
 from pcnn_desktop.core.arrays import Bytes
 from pcnn_desktop.core.errors import InputError
 from pcnn_desktop.core.progress import Progress, silent
-from pcnn_desktop.core.threads import bands
 from pcnn_desktop.core.view import View
+from pcnn_desktop.engine.rows import row_bands
 from pcnn_desktop.engine.run import Run
 from pcnn_desktop.files.atomic import atomic
 from pcnn_desktop.files.stamp import STAMP
@@ -72,7 +72,7 @@ def write_field(scene: Scene, path: Path, progress: Progress = silent) -> None:
     layer = scene.look.layer if scene.look.layer in run.layers else None
     height, width = run.labels.shape
     values = np.empty((height, width), np.float32)
-    for band in bands(height, max(1, 2**20 // width)):
+    for band in row_bands(values.shape, 2**20):
         progress(band.start / height, "")
         values[band] = run.field(name, scene.index, View(band.start, 0, band.stop, width), layer)
     write_image(path, values[None, ..., None], scene.sheet.image.pixel_size, stamped=True)

@@ -13,15 +13,15 @@ from pcnn_desktop.core.classes import PixelClass
 from pcnn_desktop.core.image import Plane
 from pcnn_desktop.core.limits import check_memory
 from pcnn_desktop.core.table import Table
-from pcnn_desktop.core.threads import bands
 from pcnn_desktop.core.view import View
+from pcnn_desktop.engine.rows import row_bands
 from pcnn_desktop.engine.run import Run
 from pcnn_desktop.files.geojson import outline_feature, write_geojson
 from pcnn_desktop.files.labels import write_labels
 from pcnn_desktop.files.rois import outline_roi, write_rois
 from pcnn_desktop.files.tables import write_csv
 from pcnn_desktop.files.writing import write_image
-from pcnn_desktop.workflow.picture.compose import Composer
+from pcnn_desktop.workflow.picture.compose import Composer, compose
 from pcnn_desktop.workflow.picture.grid import Grid
 from pcnn_desktop.workflow.picture.ink import levels
 from pcnn_desktop.workflow.picture.scene import Look, Scene
@@ -79,7 +79,7 @@ def overlay(exporter: "Exporter", path: Path) -> None:
 
 def small_overlay(result: Result, longest: int, plane: int = 0) -> Bytes:
     """The overlay of one plane, RGB with `longest` pixels on its longer side. It is quick at any size."""
-    return Composer().compose(_scene(result, plane), Grid.over(View.whole(result.image.shape), longest)).rgb
+    return compose(_scene(result, plane), Grid.over(View.whole(result.image.shape), longest)).rgb
 
 
 def rois(exporter: "Exporter", path: Path) -> None:
@@ -163,7 +163,7 @@ def _bands(exporter: "Exporter", stage: str) -> Iterator[tuple[int, slice]]:
     """Each plane's index with each band of its rows, which bounds the memory and lets the user cancel."""
     planes, (height, width) = len(exporter.result.planes), exporter.result.image.shape
     for plane in range(planes):
-        for rows in bands(height, max(BAND_PIXELS // width, 1)):
+        for rows in row_bands((height, width), BAND_PIXELS):
             exporter.progress((plane + rows.start / height) / planes, stage)
             yield plane, rows
 

@@ -90,7 +90,7 @@ class Exporter:
     def obstacle(self, kind: ExportKind) -> str | None:
         """Why this result cannot be written in a kind, as a sentence, or None if it can."""
         method = self.result.recipe.method
-        if kind.name == "probabilities" and self.result.runs[0].probabilities(View(0, 0, 1, 1)) is None:
+        if kind.name == "probabilities" and self.result.runs[0].probabilities(View.pixel(0, 0)) is None:
             return f"{method} gives no probabilities. Use the competitive method for those."
         if kind.name == "masks" and len(self.masked_classes) > MAX_CLASSES:
             return f"{method} gave over {MAX_CLASSES} labels, too many for a mask each. Export the labels."

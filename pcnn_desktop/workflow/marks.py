@@ -11,8 +11,8 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from pcnn_desktop.core.arrays import Array, Bytes, Mask
-from pcnn_desktop.core.threads import bands
 from pcnn_desktop.core.view import View
+from pcnn_desktop.engine.rows import row_bands
 from pcnn_desktop.workflow.spans import clipped, fill, on_rows
 
 Point: TypeAlias = tuple[float, float]
@@ -74,9 +74,9 @@ def rasterise(marks: Iterable[Mark], view: View) -> Bytes:
 
 def _runs(plane: Array) -> tuple[Array, Array]:
     """The spans over which a (height, width) array holds one value other than 0, and those values."""
-    height, width = plane.shape
+    width = plane.shape[1]
     spans, values = [], []
-    for rows in bands(height, max(1, 2**20 // width)):
+    for rows in row_bands(plane.shape, 2**20):
         flat = plane[rows].ravel()
         begins = np.empty(len(flat), bool)
         np.not_equal(flat[1:], flat[:-1], out=begins[1:])

@@ -9,18 +9,14 @@ from pcnn_desktop.core.limits import MAX_CHANNELS, MAX_CLASSES
 from pcnn_desktop.core.progress import Progress, part, silent
 from pcnn_desktop.files.archive import Packer, Unpacker, unpacked
 from pcnn_desktop.files.atomic import atomic
-from pcnn_desktop.files.records import class_records, number_in, read_classes, typed
+from pcnn_desktop.files.opening import blaming
+from pcnn_desktop.files.records import class_records, number_in, read_classes, read_settings, typed
 from pcnn_desktop.methods import catalogue
 from pcnn_desktop.methods.base import Needs
 from pcnn_desktop.workflow.model import Model
 from pcnn_desktop.workflow.project_file import open_project
 from pcnn_desktop.workflow.result import Recipe
-from pcnn_desktop.workflow.saved_marks import (
-    blaming,
-    pack_shared_ignore,
-    unpack_settings,
-    unpack_shared_ignore,
-)
+from pcnn_desktop.workflow.saved_marks import pack_shared_ignore, unpack_shared_ignore
 from pcnn_desktop.workflow.segmenting import Segmenter
 
 MAX_FITTED_BYTES = 256 * 2**20
@@ -67,7 +63,7 @@ def load_model(path: Path | str, progress: Progress = silent) -> Model:
 
 def _unpack(unpacker: Unpacker, name: str) -> Model:
     manifest = unpacker.manifest
-    settings = {**unpack_settings(manifest["settings"]), **unpack_settings(manifest["cleanup"])}
+    settings = {**read_settings(manifest["settings"]), **read_settings(manifest["cleanup"])}
     with blaming(name):
         recipe = Recipe.checked(typed(manifest["method"], str), settings)
     method, classes, channels = catalogue.find(recipe.method), read_classes(manifest["classes"]), None

@@ -13,23 +13,23 @@ from pcnn_desktop.core.image import Image
 from pcnn_desktop.core.progress import Progress, silent
 from pcnn_desktop.files.archive import Packer, Unpacker, unpacked
 from pcnn_desktop.files.atomic import atomic, protect_inputs
+from pcnn_desktop.files.opening import blaming
 from pcnn_desktop.files.records import (
     class_records,
     pixel_size_record,
     read_classes,
     read_pixel_size,
+    read_settings,
     typed,
 )
 from pcnn_desktop.methods import catalogue
 from pcnn_desktop.workflow.project import Project, Sheet
 from pcnn_desktop.workflow.saved_images import Relinked, embed, embedded, link, linked
 from pcnn_desktop.workflow.saved_marks import (
-    blaming,
     pack_marks,
     pack_shared_ignore,
     unpack_ignored,
     unpack_marks,
-    unpack_settings,
     unpack_shared_ignore,
 )
 
@@ -107,9 +107,9 @@ def unpack_project(
 def _without_sheets(unpacker: Unpacker, name: str) -> Project:
     """The settings of a plug-in's method are kept unchecked, since it may not be loaded."""
     manifest = unpacker.manifest
-    settings = {method: unpack_settings(record) for method, record in manifest["settings"].items()}
+    settings = {method: read_settings(record) for method, record in manifest["settings"].items()}
     with blaming(name):
-        cleanup = with_defaults(unpack_settings(manifest["cleanup"]))
+        cleanup = with_defaults(read_settings(manifest["cleanup"]))
         for method in settings.keys() & catalogue.BUILT_IN:
             checked = catalogue.find(method).settings(settings[method])
             settings[method] = {key: value for key, value in checked.items() if key in settings[method]}

@@ -1,15 +1,12 @@
-"""Marks, Ignore regions and settings as projects and models store them."""
+"""Marks and Ignore regions as projects and models store them."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from pcnn_desktop.core.arrays import Array
-from pcnn_desktop.core.errors import InputError
 from pcnn_desktop.core.limits import MAX_PLANE_PIXELS
-from pcnn_desktop.core.parameters import Settings
 from pcnn_desktop.files.archive import Packer, Unpacker
 from pcnn_desktop.files.records import number_in, typed
 from pcnn_desktop.workflow.marks import Mark, Shape
@@ -70,23 +67,6 @@ def unpack_shared_ignore(unpacker: Unpacker, record: Any) -> SharedIgnore | None
         return None
     height, width = (number_in(typed(side, int), 1, MAX_PLANE_PIXELS) for side in record["shape"])
     return SharedIgnore((height, width), unpack_ignored(unpacker, record["region"], (height, width)))
-
-
-def unpack_settings(record: Any) -> Settings:
-    """Plain values by name."""
-    for value in typed(record, dict).values():
-        if not isinstance(value, bool | str | None):
-            number_in(value, -1e300, 1e300)
-    return record
-
-
-@contextmanager
-def blaming(name: str) -> Iterator[None]:
-    """Name the file that a refused method or setting came from."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{name} cannot be used. {error}") from None
 
 
 def _checked(spans: Array, shape: tuple[int, int]) -> Array:

@@ -13,7 +13,8 @@ from pcnn_desktop.analysis.scores import Confusion
 from pcnn_desktop.core.arrays import Bytes
 from pcnn_desktop.core.errors import InputError
 from pcnn_desktop.core.parameters import Parameter, Value, show
-from pcnn_desktop.core.progress import Progress, part, silent
+from pcnn_desktop.core.progress import Progress, in_turn, part, silent
+from pcnn_desktop.core.stretches import labels_in
 from pcnn_desktop.core.view import View
 from pcnn_desktop.methods import catalogue
 from pcnn_desktop.methods.base import Method, Needs
@@ -81,8 +82,7 @@ class Bench:
 
     def trials(self, candidates: Sequence[Candidate], progress: Progress = silent) -> Iterator[Trial]:
         """Try each candidate in turn. No run is kept, so memory does not grow with their number."""
-        for index, candidate in enumerate(candidates):
-            its_progress = part(progress, index / len(candidates), (index + 1) / len(candidates))
+        for index, (candidate, its_progress) in enumerate(in_turn(candidates, progress)):
             its_progress(0, candidate.title)
             try:
                 if not index or candidate.method != candidates[index - 1].method:
@@ -107,7 +107,7 @@ class Bench:
         if sheet.truth is None or not sheet.truth[self.plane].any():
             return Trial(candidate, thumbnail, seconds)
         scored = score(result, sheet.truth[self.plane])
-        regions = 0 if result.recipe.classes else len(np.unique(result.planes[0][result.planes[0] > 0]))
+        regions = 0 if result.recipe.classes else len(labels_in(result.planes[0]))
         return Trial(candidate, thumbnail, seconds, scored, regions * (regions > len(scored.classes)))
 
 

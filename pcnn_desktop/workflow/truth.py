@@ -27,8 +27,6 @@ def read_truth_of(path: Path, project: Project, sheet: Sheet) -> Bytes:
     from pcnn_desktop.files.labels import read_truth
 
     truth = read_truth(path, sheet.image, project.classes).labels
-    if truth.dtype != np.uint8:
-        raise InputError(f"{path.name} has numbers past 255. Choose a truth with one number for each class.")
     if not truth.any():
         raise InputError(f"{path.name} is 0 everywhere, which is not scored. Choose another truth image.")
     return truth

@@ -7,7 +7,7 @@ import numpy as np
 
 from pcnn_desktop.core.errors import InputError
 from pcnn_desktop.core.image import as_image
-from pcnn_desktop.core.progress import Progress, part, silent
+from pcnn_desktop.core.progress import Progress, in_turn, silent
 from pcnn_desktop.core.view import View
 from pcnn_desktop.methods import catalogue
 from pcnn_desktop.workflow.result import Recipe
@@ -23,11 +23,11 @@ def warm_up(names: Sequence[str] = catalogue.BUILT_IN, progress: Progress = sile
     jobs = [(name, *kind) for kind in KINDS for name in names]
     samples = np.zeros((48, 48), np.uint8)
     samples[8:12, 4:20], samples[30:34, 28:44] = 1, 2
-    for index, (name, dtype, channels) in enumerate(jobs):
+    for (name, dtype, channels), its_progress in in_turn(jobs, progress):
         pixels = np.random.default_rng(0).uniform(30, 110, (48, 48, channels))
         pixels[:, 24:] += 90
         image = as_image(pixels.astype(dtype))
-        plane, its_progress = image.plane(), part(progress, index / len(jobs), (index + 1) / len(jobs))
+        plane = image.plane()
         with suppress(InputError):
             training = Training(Recipe.checked(name, {}), [(plane, samples)])
             run = training.segment(image, [plane], its_progress).runs[0]

@@ -62,7 +62,7 @@ def test_intensities_are_those_of_the_stored_values(stack):
     assert found == pytest.approx([values.mean(), values.std(ddof=1), values.min(), values.max()], abs=1e-5)
 
 
-def test_a_row_finds_its_object_and_a_pixel_its_row(stack):
+def test_a_row_finds_its_object(stack):
     rows = records(stack.by_object)
     assert [(row["Plane"], row["Object"], row["Touches edge"]) for row in rows] == [
         (1, 1, "no"),
@@ -71,4 +71,3 @@ def test_a_row_finds_its_object_and_a_pixel_its_row(stack):
     ]
     assert stack.by_object.rows[-1] == tuple(rows[2].values())
     assert stack.locate(2) == Location(2, 2, View(12, 20, 15, 22))
-    assert (stack.row_at(2, 13, 21), stack.row_at(1, 13, 21)) == (2, None)

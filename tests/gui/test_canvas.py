@@ -17,7 +17,7 @@ from pcnn_desktop.gui.canvas.contrast import ContrastPopup
 from pcnn_desktop.gui.canvas.overlays import ChannelPicker
 from pcnn_desktop.gui.canvas.readout import Readout
 from pcnn_desktop.workflow.document import Document, Place
-from pcnn_desktop.workflow.drawing import IGNORE_EVERYWHERE, IGNORE_HERE
+from pcnn_desktop.workflow.painting.drawing import IGNORE_EVERYWHERE, IGNORE_HERE
 from pcnn_desktop.workflow.project import Project, Sheet, ignored_mask
 
 LEFT, MIDDLE, NONE = Qt.MouseButton.LeftButton, Qt.MouseButton.MiddleButton, Qt.MouseButton.NoButton

@@ -7,7 +7,7 @@ import pytest
 
 from pcnn_desktop.core.errors import Cancelled, InputError
 from pcnn_desktop.core.view import View
-from pcnn_desktop.engine import free_network, free_replay
+from pcnn_desktop.engine.free import network, replay
 from pcnn_desktop.engine.run import LONG_AGO
 from pcnn_desktop.methods import catalogue
 from pcnn_desktop.methods.eckhorn import SWITCHES
@@ -75,7 +75,7 @@ def test_the_wider_family_matches_its_equations(name, seed):
 @pytest.mark.parametrize(("name", "given"), CASES)
 @pytest.mark.parametrize(("shape", "cores"), [((400, 130), 1), ((400, 130), 3), ((2, 9000), 1)])
 def test_chunks_and_threads_join_without_a_seam(name, given, shape, cores, monkeypatch):
-    monkeypatch.setattr(free_network, "cores", lambda: cores)
+    monkeypatch.setattr(network, "cores", lambda: cores)
     ours, expected = both(name, *blotches(np.random.default_rng(1), shape), steps=23, **given)
     assert (pulses_of(ours) != expected.pulses).any(axis=0).sum() <= 10  # Float32 rounding moves a few.
     np.testing.assert_array_equal(ours.timeline.front, pulses_of(ours).sum(axis=(1, 2)))
@@ -178,7 +178,7 @@ def test_labels_pass_over_the_opening_flash_and_widen_past_255():
 
 
 def test_scrubbing_a_long_run_stays_within_the_memory_limit(monkeypatch):
-    monkeypatch.setattr(free_replay, "MAX_CHECKPOINT_BYTES", 2**19)
+    monkeypatch.setattr(replay, "MAX_CHECKPOINT_BYTES", 2**19)
     image, _ = blotches(np.random.default_rng(0), (64, 64))
     ours, view = run("eckhorn", image, steps=2000), View.whole((64, 64))
     ours.field("margin", 0, view)
@@ -204,7 +204,7 @@ def test_settings_that_would_never_end_or_overflow_are_refused(monkeypatch):
             run(name, image, **given)
     with pytest.raises(InputError, match="too high"):  # Its threshold would grow for ever.
         run("spcnn", np.eye(2), split=0.99)
-    monkeypatch.setattr(free_network, "MAX_HISTORY_BYTES", 32 * 32 * 3)
+    monkeypatch.setattr(network, "MAX_HISTORY_BYTES", 32 * 32 * 3)
     with pytest.raises(InputError, match="23 steps or fewer"):
         run("icm", image)
     assert run("icm", image, steps=23).timeline.steps == 23

@@ -9,12 +9,12 @@ from pcnn_desktop.core.arrays import Array
 from pcnn_desktop.gui.canvas.hand import Hand
 from pcnn_desktop.gui.canvas.pointer import GRASP, Gesture, Pointer
 from pcnn_desktop.gui.canvas.viewer import Change
-from pcnn_desktop.workflow.drawing import Pen
 from pcnn_desktop.workflow.marks import Point, Shape, ShapeKind
-from pcnn_desktop.workflow.shapes import shape_spans
+from pcnn_desktop.workflow.painting.drawing import Pen
+from pcnn_desktop.workflow.painting.shapes import shape_spans
+from pcnn_desktop.workflow.painting.strokes import stroke_spans
+from pcnn_desktop.workflow.painting.wand import wand_spans
 from pcnn_desktop.workflow.spans import NO_SPANS, union
-from pcnn_desktop.workflow.strokes import stroke_spans
-from pcnn_desktop.workflow.wand import wand_spans
 
 Starter: TypeAlias = Callable[[Hand, Pointer], Gesture | None]
 """Is called with a press, and returns the rest of the gesture if there is any."""

@@ -10,11 +10,11 @@ from pcnn_desktop.gui.canvas import sketching
 from pcnn_desktop.gui.canvas.pointer import GRASP, Pointer, Selection
 from pcnn_desktop.gui.canvas.viewer import Change, Viewer
 from pcnn_desktop.gui.jobs import Policy
-from pcnn_desktop.workflow.drawing import Pen, mark_at
 from pcnn_desktop.workflow.marks import Point, Shape
+from pcnn_desktop.workflow.painting.drawing import Pen, mark_at
+from pcnn_desktop.workflow.painting.shapes import handles
+from pcnn_desktop.workflow.painting.strokes import brush_centre
 from pcnn_desktop.workflow.picture.samples import OPACITY
-from pcnn_desktop.workflow.shapes import handles
-from pcnn_desktop.workflow.strokes import brush_centre
 
 BRUSH_SIZES = (
     *range(1, 10),

@@ -7,9 +7,9 @@ from functools import cached_property
 from typing import Literal, TypeAlias
 
 from pcnn_desktop.gui.canvas.viewer import Change
-from pcnn_desktop.workflow import shapes
-from pcnn_desktop.workflow.drawing import Pen
 from pcnn_desktop.workflow.marks import Mark, Point, Shape
+from pcnn_desktop.workflow.painting import shapes
+from pcnn_desktop.workflow.painting.drawing import Pen
 
 GRASP = 7
 """How near, in widget pixels, a click must be to a handle or a thin stroke."""

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from pcnn_desktop.gui.canvas.hand import Hand
 from pcnn_desktop.gui.canvas.pointer import GRASP, Gesture, Pointer, Selection
 from pcnn_desktop.gui.canvas.viewer import Change
-from pcnn_desktop.workflow import shapes
 from pcnn_desktop.workflow.marks import Point, Shape
+from pcnn_desktop.workflow.painting import shapes
 
 
 def select(hand: Hand, press: Pointer) -> Gesture | None:

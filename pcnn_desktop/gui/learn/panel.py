@@ -10,7 +10,7 @@ from pcnn_desktop.analysis.matching import as_truth
 from pcnn_desktop.analysis.scores import confusion
 from pcnn_desktop.core.arrays import Bytes
 from pcnn_desktop.core.parameters import Value
-from pcnn_desktop.experiments.trials import verdict
+from pcnn_desktop.experiments.entrants import verdict
 from pcnn_desktop.gui.forms import ParameterForm
 from pcnn_desktop.gui.learn.guide import Guide
 from pcnn_desktop.gui.runner import Outcome

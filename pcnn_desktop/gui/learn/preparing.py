@@ -5,10 +5,9 @@ from importlib import import_module
 
 from pcnn_desktop.core.arrays import Bytes
 from pcnn_desktop.core.parameters import Parameter
-from pcnn_desktop.core.progress import Progress
+from pcnn_desktop.core.progress import Progress, in_turn
 from pcnn_desktop.core.view import View
 from pcnn_desktop.experiments.scenes import Scene
-from pcnn_desktop.experiments.study import in_turn
 from pcnn_desktop.gui.display import Display
 from pcnn_desktop.gui.learn.lessons import Lesson, Page
 from pcnn_desktop.methods import catalogue

@@ -17,7 +17,7 @@ from pcnn_desktop.gui.actions import Command
 from pcnn_desktop.gui.session import Session
 from pcnn_desktop.gui.shell import Shell
 from pcnn_desktop.gui.widgets import STRETCH, column, describe, row, swatch, tooltip
-from pcnn_desktop.workflow.drawing import IGNORE_EVERYWHERE, IGNORE_HERE
+from pcnn_desktop.workflow.painting.drawing import IGNORE_EVERYWHERE, IGNORE_HERE
 from pcnn_desktop.workflow.project import Sheet
 
 NUMBER, NAME, SAMPLES, SHARE = range(4)

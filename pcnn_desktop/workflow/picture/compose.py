@@ -9,7 +9,7 @@ import numpy as np
 from pcnn_desktop.analysis.matching import as_truth
 from pcnn_desktop.core.arrays import Array
 from pcnn_desktop.core.view import View
-from pcnn_desktop.workflow.drawing import shared_marks
+from pcnn_desktop.workflow.painting.drawing import shared_marks
 from pcnn_desktop.workflow.picture import errors, fields, results, samples
 from pcnn_desktop.workflow.picture.grid import Cut, Grid
 from pcnn_desktop.workflow.picture.ink import bytes_of, over
@@ -101,7 +101,7 @@ class _Stack:
             return self._errors(scene.sheet.truth[scene.plane])
         if not self.look.show_uncertainty:
             return None
-        if run.uncertainty(View(0, 0, 1, 1)) is None:
+        if run.uncertainty(View.pixel(0, 0)) is None:
             self.missing = "Uncertainty: not in this method"
             return None
         bar = self._keep(lambda: fields.uncertainty_bar(run), "uncertainty", run)

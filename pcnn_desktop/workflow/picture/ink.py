@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pcnn_desktop.core.arrays import Array, Bytes, Mask
-from pcnn_desktop.core.threads import bands
+from pcnn_desktop.engine.rows import row_bands
 
 WORD = np.dtype("<u4")
 BLACK, WHITE = (0, 0, 0), (255, 255, 255)
@@ -27,7 +27,7 @@ def bytes_of(layer: Array) -> Bytes:
 def over(under: Array, layer: Array) -> Array:
     """One layer on top of another of the same shape. Two bytes of each word are scaled at a time."""
     blend = np.empty_like(under)
-    for rows in bands(len(under), max(1, 2**16 // under[0].size)):
+    for rows in row_bands(under.shape, 2**16):
         below, above = under[rows], layer[rows]
         kept = 256 - (above >> 24)
         red_blue = ((below & _ALTERNATE_BYTES) * kept >> 8) & _ALTERNATE_BYTES

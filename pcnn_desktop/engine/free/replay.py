@@ -6,8 +6,8 @@ import numpy as np
 
 from pcnn_desktop.core.arrays import Array, Mask
 from pcnn_desktop.core.view import View
-from pcnn_desktop.engine.free_network import Network
-from pcnn_desktop.engine.free_running import History, State, replay_steps
+from pcnn_desktop.engine.free.network import Network
+from pcnn_desktop.engine.free.neurons import History, State, replay_steps
 from pcnn_desktop.engine.grid import Grid
 
 MAX_CHECKPOINT_BYTES = 256 * 2**20

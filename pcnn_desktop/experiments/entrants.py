@@ -13,11 +13,11 @@ from pcnn_desktop.core.errors import InputError
 from pcnn_desktop.core.image import Plane
 from pcnn_desktop.core.limits import check_memory
 from pcnn_desktop.core.parameters import Settings
-from pcnn_desktop.core.progress import Progress, part
+from pcnn_desktop.core.progress import Progress, in_turn, part
 from pcnn_desktop.core.table import Cell, Table
 from pcnn_desktop.engine.run import Run
 from pcnn_desktop.experiments.scenes import Scene
-from pcnn_desktop.experiments.study import Study, in_turn
+from pcnn_desktop.experiments.study import Study
 from pcnn_desktop.methods import catalogue
 from pcnn_desktop.methods.base import Fitted, Sampled
 
@@ -72,7 +72,7 @@ def cap_off_and_on(entrant: Entrant) -> tuple[Entrant, ...]:
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class Attempt:
     """One entrant's run on one scene. `seconds` covers fitting and running."""
 
     entrant: Entrant
@@ -81,26 +81,26 @@ class Trial:
     seconds: float
 
 
-def attempt(entrant: Entrant, scene: Scene, progress: Progress) -> Trial:
+def attempt(entrant: Entrant, scene: Scene, progress: Progress) -> Attempt:
     """Sample a scene's whole truth, as the thesis does, and segment it."""
     plane = replace(scene.plane)  # A plane remembers its features, which would flatter the next time.
     began = time.perf_counter()
     fitted = entrant.fit(Sampled(plane, scene.truth), part(progress, 0, 0.5))
     run = entrant.apply(plane, fitted, part(progress, 0.5, 1))
     seconds = time.perf_counter() - began
-    return Trial(entrant, run, confusion(run.labels, scene.truth), seconds)
+    return Attempt(entrant, run, confusion(run.labels, scene.truth), seconds)
 
 
-def attempt_each(entrants: Sequence[Entrant], scene: Scene, progress: Progress) -> list[Trial]:
-    """One trial for each entrant."""
+def attempt_each(entrants: Sequence[Entrant], scene: Scene, progress: Progress) -> list[Attempt]:
+    """One attempt for each entrant."""
     return [attempt(entrant, scene, share) for entrant, share in in_turn(entrants, progress)]
 
 
-def score_table(trials: Sequence[Trial]) -> Table:
-    """A row for each trial."""
+def score_table(attempts: Sequence[Attempt]) -> Table:
+    """A row for each attempt."""
     rows = [
         (each.entrant.name, each.score.accuracy, each.score.mean_class_accuracy(), wrong_pixels(each.score))
-        for each in trials
+        for each in attempts
     ]
     return Table(("Method", "Accuracy", "Mean class accuracy", "Wrong pixels"), rows)
 
@@ -132,22 +132,22 @@ def sweep(
     for value, at_value in in_turn(values, study.progress):
         scenes = [draw(value, study.seed + index) for index in range(max(seeds.values()))]
         for entrant, of_entrant in in_turn(list(seeds), at_value):
-            trials = []
+            attempts = []
             for scene, progress in in_turn(scenes[: seeds[entrant]], of_entrant):
                 with suppress(InputError):
-                    trials.append(attempt(entrant, scene, progress))
-            if trials:
-                rows.append((value, entrant.name, *_summary(trials)))
+                    attempts.append(attempt(entrant, scene, progress))
+            if attempts:
+                rows.append((value, entrant.name, *_summary(attempts)))
     scores = ("Accuracy", "Mean class accuracy", "Perfect seeds", "Seeds", "Waves", "Milliseconds")
     return Table((quantity, "Method", *scores), rows)
 
 
-def _summary(trials: Sequence[Trial]) -> tuple[float, ...]:
+def _summary(attempts: Sequence[Attempt]) -> tuple[float, ...]:
     return (
-        float(np.mean([each.score.accuracy for each in trials])),
-        float(np.mean([each.score.mean_class_accuracy() for each in trials])),
-        sum(wrong_pixels(each.score) == 0 for each in trials),
-        len(trials),
-        float(np.mean([len(each.run.timeline) for each in trials])),
-        1000 * min(each.seconds for each in trials),
+        float(np.mean([each.score.accuracy for each in attempts])),
+        float(np.mean([each.score.mean_class_accuracy() for each in attempts])),
+        sum(wrong_pixels(each.score) == 0 for each in attempts),
+        len(attempts),
+        float(np.mean([len(each.run.timeline) for each in attempts])),
+        1000 * min(each.seconds for each in attempts),
     )

@@ -3,8 +3,8 @@ import pytest
 
 from pcnn_desktop.core.errors import InputError
 from pcnn_desktop.core.image import as_image
-from pcnn_desktop.workflow.drawing import IGNORE_EVERYWHERE, IGNORE_HERE, Pen, mark_at
 from pcnn_desktop.workflow.marks import spans_of
+from pcnn_desktop.workflow.painting.drawing import IGNORE_EVERYWHERE, IGNORE_HERE, Pen, mark_at
 from pcnn_desktop.workflow.project import Project, Sheet
 
 SIZE = (20, 30)

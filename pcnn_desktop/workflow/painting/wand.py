@@ -5,7 +5,7 @@ import numpy as np
 from pcnn_desktop.core.arrays import Array, Bytes
 from pcnn_desktop.core.image import Plane
 from pcnn_desktop.core.progress import Progress, silent
-from pcnn_desktop.core.threads import bands
+from pcnn_desktop.engine.rows import row_bands
 from pcnn_desktop.workflow.marks import spans_of
 from pcnn_desktop.workflow.picture.tones import automatic_contrast
 from pcnn_desktop.workflow.spans import NO_SPANS, shifted
@@ -43,7 +43,7 @@ def _alike(
     pixels, ranges = plane.pixels[rows, columns], np.ptp(automatic_contrast(plane), axis=1)
     precision = np.result_type(pixels.dtype, np.float32)
     alike = np.empty(pixels.shape[:2], np.uint8)
-    for band in bands(len(pixels), max(1, 2**18 // pixels[0].size)):
+    for band in row_bands(pixels.shape, 2**18 // plane.channels):
         progress(band.start / len(pixels), "Growing the wand's region")
         with np.errstate(over="ignore", invalid="ignore"):
             shares = np.subtract(pixels[band], clicked, dtype=precision) / ranges.astype(precision)

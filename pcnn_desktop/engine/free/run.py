@@ -8,10 +8,10 @@ import numpy as np
 
 from pcnn_desktop.core.arrays import Array, Mask
 from pcnn_desktop.core.view import View
-from pcnn_desktop.engine.free_network import Network
-from pcnn_desktop.engine.free_replay import Replay
-from pcnn_desktop.engine.free_running import WEIGHTED, State, first_pulses
-from pcnn_desktop.engine.grid import Grid, one_pixel
+from pcnn_desktop.engine.free.network import Network
+from pcnn_desktop.engine.free.neurons import WEIGHTED, State, first_pulses
+from pcnn_desktop.engine.free.replay import Replay
+from pcnn_desktop.engine.grid import Grid
 from pcnn_desktop.engine.run import FIELDS, LONG_AGO, Frame, Neighbour, Probe, Run, Timeline, Trace
 from pcnn_desktop.engine.sentences import comparison, ignored_probe
 
@@ -87,7 +87,7 @@ class FreeRun(Run):
         return (values + 0 * state.stimulus).reshape(view.shape)
 
     def probe(self, row: int, column: int, index: int) -> Probe:
-        replay, network = self._replay(one_pixel(row, column)), self.network
+        replay, network = self._replay(View.pixel(row, column)), self.network
         log = replay.log(self.timeline.steps)
         if np.isnan(log.stimulus[0]):
             return ignored_probe(row, column)
@@ -107,7 +107,7 @@ class FreeRun(Run):
 
     def capture_chain(self, row: int, column: int, index: int) -> list[Pixel]:
         """From the neuron's latest pulse, back through the steps, or through the one step of fast linking."""
-        chain, log = [(row, column)], self._replay(one_pixel(row, column)).log(index + 1)
+        chain, log = [(row, column)], self._replay(View.pixel(row, column)).log(index + 1)
         pulses = np.flatnonzero(log.activity > log.threshold)
         if not pulses.size:
             return chain
@@ -116,7 +116,7 @@ class FreeRun(Run):
             return self._path_to_seed((row, column), latest)
         weights = network.weights(network.feeding) + network.weights(network.linking)
         for step in range(latest, 1, -1):
-            replay = self._replay(one_pixel(*chain[-1]))
+            replay = self._replay(View.pixel(*chain[-1]))
             if self._unaided(replay, State(*(values[-1:] for values in replay.log(step))), step):
                 break
             down, across = network.offsets[np.argmax(weights * replay.pulsing(step - 1).ravel())].tolist()

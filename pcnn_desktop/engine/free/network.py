@@ -10,7 +10,7 @@ from pcnn_desktop.core.arrays import Array
 from pcnn_desktop.core.errors import InputError
 from pcnn_desktop.core.progress import Progress
 from pcnn_desktop.core.threads import cores, spread
-from pcnn_desktop.engine.free_running import WEIGHTED, History, Neuron, State, Zone, run_steps
+from pcnn_desktop.engine.free.neurons import WEIGHTED, History, Neuron, State, Zone, run_steps
 from pcnn_desktop.engine.grid import Grid
 from pcnn_desktop.engine.run import Timeline
 
@@ -39,7 +39,7 @@ class Threshold:
 
 @dataclass(frozen=True, eq=False)
 class Network:
-    """With no `feeding`, F is S. With no `linking`, U is F. See `free_running` for the equations."""
+    """With no `feeding`, F is S. With no `linking`, U is F. See neurons.py for the equations."""
 
     threshold: Threshold
     feeding: Synapse | None = None

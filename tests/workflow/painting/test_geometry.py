@@ -7,11 +7,11 @@ from scipy import ndimage
 from pcnn_desktop.core.errors import Cancelled
 from pcnn_desktop.core.image import as_image
 from pcnn_desktop.core.view import View
-from pcnn_desktop.workflow import shapes, wand
 from pcnn_desktop.workflow.marks import Mark, Shape, marks_of, rasterise, spans_of
+from pcnn_desktop.workflow.painting import shapes, wand
+from pcnn_desktop.workflow.painting.strokes import brush_centre, stroke_spans
 from pcnn_desktop.workflow.picture.tones import automatic_contrast
 from pcnn_desktop.workflow.spans import shifted, subtract, touches, union
-from pcnn_desktop.workflow.strokes import brush_centre, stroke_spans
 
 SIZE = (37, 83)
 ROWS, COLUMNS = np.indices(SIZE) + 0.5

@@ -1,0 +1,1 @@
+"""Networks whose neurons recharge and fire again: their description, kernels, record and replay."""
