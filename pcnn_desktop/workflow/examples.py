@@ -5,9 +5,10 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
+from pcnn_desktop.core.arrays import Bytes
 from pcnn_desktop.core.bundled import resource
 from pcnn_desktop.core.classes import default_class
-from pcnn_desktop.core.image import as_image
+from pcnn_desktop.experiments import scenes
 from pcnn_desktop.workflow.marks import marks_of
 from pcnn_desktop.workflow.project import Project, Sheet
 
@@ -21,20 +22,22 @@ def examples() -> dict[str, dict[str, Any]]:
 def example_project(key: str) -> Project:
     """One example, with its samples and, if it is generated, its truth."""
     entry = examples()[key]
+    made = _generated(entry) if "scene" in entry else Project((_photograph(key, entry),))
     classes = tuple(
         replace(default_class(number), name=name) for number, name in enumerate(entry["classes"], 1)
     )
-    sheet = _generated(entry) if "scene" in entry else _photograph(key, entry)
-    return Project((sheet,), classes, entry.get("method"))
+    return replace(made, classes=classes, method=entry.get("method"))
 
 
-def _generated(entry: dict[str, Any]) -> Sheet:
-    from pcnn_desktop.experiments import scenes
+def project_of(scene: scenes.Scene, samples: Bytes | None) -> Project:
+    """A generated scene, with its truth attached."""
+    marks = () if samples is None else marks_of(samples[None])
+    return Project((Sheet(scene.image, marks, truth=scene.truth[None]),), scene.classes)
 
-    scene = getattr(scenes, entry["scene"])()
-    return Sheet(
-        as_image(scene.pixels, entry["title"]), marks_of(scene.samples[None]), truth=scene.truth[None]
-    )
+
+def _generated(entry: dict[str, Any]) -> Project:
+    scene = replace(getattr(scenes, entry["scene"])(), name=entry["title"])
+    return project_of(scene, scene.samples)
 
 
 def _photograph(key: str, entry: dict[str, Any]) -> Sheet:
