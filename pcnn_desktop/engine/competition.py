@@ -72,20 +72,20 @@ def compete(network: Network, progress: Progress) -> Pulses:
     state = (activity, leader, layer, arrival, called)
     beta, sizes = np.float32(network.beta), np.empty(4096, np.int64)
     fronts: list[list[int]] = []
-    frame = fired = 0
+    frame, fired, waiting = 0, 0, size - np.count_nonzero(called)
     for threshold in network.thresholds:
         start, stop = 0, _seeds(activity, threshold, queue)
         fronts.append([] if stop else [0])
         while start < stop:
-            progress((fired + start) / size, "Competing")
+            progress((fired + start) / waiting, "Competing")
             first = frame + len(fronts[-1])
             start, stop, waves = _link(
                 feeding, links, width, beta, threshold, state, queue, start, stop, first, sizes
             )
             fronts[-1] += sizes[:waves].tolist()
         frame, fired = frame + len(fronts[-1]), fired + stop
-    while len(fronts) > 1 and fronts[-1] == [0]:
-        fronts.pop()
+        if fired == waiting:
+            break
     return Pulses(layer.reshape(-1, width), arrival.reshape(-1, width), _timeline(fronts, network.thresholds))
 
 

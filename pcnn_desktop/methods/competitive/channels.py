@@ -39,7 +39,7 @@ class Basis:
 
     def of(self, values: Array | float) -> Array:
         """The components of one pixel, with no knee."""
-        return (values - self.origin) / self.span @ self.mixing
+        return np.clip((values - self.origin) / self.span, -1e12, 1e12) @ self.mixing
 
     def centred_on(self, plane: Plane) -> "Basis":
         """The same axes with their origin amid a plane's own values, however far those have drifted."""
