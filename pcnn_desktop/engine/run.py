@@ -163,8 +163,8 @@ class Run(ABC):
         age = int(index) + 1 - arrival
         fired = (arrival > 0) & (age >= 0)
         # A neuron that has not fired gets every bit set, which is LONG_AGO. This is quicker than np.where.
-        age = np.minimum(age, LONG_AGO).astype(np.uint8) | (fired.view(np.uint8) - 1)
-        return Frame(self.labels[view.slices].copy() * fired, age)
+        ages = np.minimum(age, LONG_AGO).astype(np.uint8) | (fired.view(np.uint8) - 1)
+        return Frame(self.labels[view.slices].copy() * fired, ages)
 
     @abstractmethod
     def field(self, name: str, index: int, view: View, layer: int | None = None) -> Array:

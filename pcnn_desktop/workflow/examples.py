@@ -3,14 +3,16 @@
 import tomllib
 from dataclasses import replace
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pcnn_desktop.core.arrays import Bytes
 from pcnn_desktop.core.bundled import resource
 from pcnn_desktop.core.classes import default_class
-from pcnn_desktop.experiments import scenes
 from pcnn_desktop.workflow.marks import marks_of
 from pcnn_desktop.workflow.project import Project, Sheet
+
+if TYPE_CHECKING:
+    from pcnn_desktop.experiments.scenes import Scene
 
 
 @cache
@@ -29,13 +31,15 @@ def example_project(key: str) -> Project:
     return replace(made, classes=classes, method=entry.get("method"))
 
 
-def project_of(scene: scenes.Scene, samples: Bytes | None) -> Project:
+def project_of(scene: "Scene", samples: Bytes | None) -> Project:
     """A generated scene, with its truth attached."""
     marks = () if samples is None else marks_of(samples[None])
     return Project((Sheet(scene.image, marks, truth=scene.truth[None]),), scene.classes)
 
 
 def _generated(entry: dict[str, Any]) -> Project:
+    from pcnn_desktop.experiments import scenes
+
     scene = replace(getattr(scenes, entry["scene"])(), name=entry["title"])
     return project_of(scene, scene.samples)
 

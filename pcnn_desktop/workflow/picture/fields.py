@@ -43,7 +43,7 @@ def use_of(scene: Scene, name: str) -> tuple[Array, ColourBar]:
     return whole, ColourBar(TITLES[name], low, high, _colour_map("gray"))
 
 
-def widened(edges: Bytes, width: int) -> Bytes:
+def widened(edges: Bytes, width: int) -> Array:
     """An edge map, whose lines are two pixels wide, with lines of at least `width`."""
     import cv2
 
