@@ -29,6 +29,9 @@ from pcnn_desktop.workflow.exports import Exporter, find_kind
 from pcnn_desktop.workflow.model import Model
 from pcnn_desktop.workflow.model_file import model_bytes
 
+_NOT_FOLDERS = (".csv", ".zip", ".json", ".geojson", PROJECT_SUFFIX, MODEL_SUFFIX)
+"""An output that ends in one of these was surely meant as a file."""
+
 
 def run(options: Namespace, terminal: Terminal) -> int:
     """Segment one image into a file, or any number into a folder."""
@@ -82,6 +85,11 @@ def _check_usage(options: Namespace) -> None:
     if not _is_single(options):
         if output.is_file():
             raise UsageError(f"{output} is a file, and these results need a folder. Give -o a folder.")
+        if options.output.lower().endswith(_NOT_FOLDERS) and not output.is_dir():
+            raise UsageError(
+                f"{output} would be a folder. Give -o a .png, a .tif or a folder, and ask for tables and "
+                "outlines with --export."
+            )
     elif output.suffix.lower() not in LABEL_SUFFIXES:
         raise UsageError(f"{output} would not keep the class numbers exactly. End its name in .png or .tif.")
     elif options.scheduler:

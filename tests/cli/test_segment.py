@@ -128,6 +128,7 @@ def test_an_earlier_result_needs_overwrite(pcnn_command, output):
         ("segment cells.tif -o samples.png --samples samples.png --overwrite", 2, "is an input"),
         ("segment cells.tif -o a.png --save-model cells.tif --overwrite", 2, "is an input"),
         ("segment images -o cells.tif", 2, "need a folder"),
+        ("segment cells.tif -o table.csv", 2, "--export"),
         ("segment day.pcnn -o out", 2, "--model"),
         ("segment absent.tif -o a.png", 1, "absent.tif"),
         ("segment cells.tif -o a.png --samples absent.png", 1, "absent.png"),

@@ -1,5 +1,6 @@
 """The batch's dialog: a form, and then the progress and the contact sheet."""
 
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -7,7 +8,9 @@ from PySide6.QtCore import QUrl, Signal
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QDialog, QProgressBar, QStackedWidget, QWidget
 
+from pcnn_desktop import api
 from pcnn_desktop.core.errors import InputError
+from pcnn_desktop.core.image import PixelSize
 from pcnn_desktop.core.progress import Progress
 from pcnn_desktop.gui.batch.form import BatchForm, Choices
 from pcnn_desktop.gui.batch.sheet import ContactSheet
@@ -31,7 +34,7 @@ class BatchDialog(QDialog):
         super().__init__(shell, sizeGripEnabled=True)
         self.setWindowTitle("Batch")
         self._shell, self._session = shell, shell.session
-        self._lane = shell.session.lane()
+        self._lane, self._peek = shell.session.lane(), shell.session.lane()
         self._choices: Choices | None = None
         self._model: Path | None = None
         self.ended: Finished | None = None
@@ -53,7 +56,11 @@ class BatchDialog(QDialog):
             "Overwrite", "Make the results that differ anew", lambda: self.start(overwrite=True)
         )
         self.stop = button("Stop", "Stop the batch. Running it again resumes it.", self._lane.cancel)
-        self.go = button("Run", "Segment the images that have no up-to-date result", self.start)
+        self.go = button(
+            "Run",
+            "Segment the images that have no up-to-date result. An update replaces this batch's own.",
+            self.start,
+        )
         self.go.setDefault(True)
         close = button("Close", "Go back to the window. A batch that is running goes on.", self.hide)
         buttons = row(self.turn, self.reveal, STRETCH, self.renew, self.stop, self.go, close)
@@ -76,6 +83,7 @@ class BatchDialog(QDialog):
             self._model = model
         if (sheet := self._session.sheet) and sheet.image.path:
             self.form.suggest(sheet.image.path)
+            self._peek.submit(lambda progress: _typed_size(sheet), self.form.suggest_size)
         self._follow()
         self.show()
         self.raise_()
@@ -93,7 +101,8 @@ class BatchDialog(QDialog):
         except InputError as error:
             self._fail(error)
             return
-        self._choices = choices = replace(choices, overwrite=overwrite or choices.overwrite)
+        update = self._updating() and self._choices is not None and choices.folder == self._choices.folder
+        self._choices = choices = replace(choices, overwrite=overwrite or choices.overwrite, update=update)
         project = self._session.project
         self.ended = None
         self.notice.say("")
@@ -114,10 +123,12 @@ class BatchDialog(QDialog):
             procedure = Procedure(load_model(source, progress))
         else:
             procedure = Procedure.of_project(project, source)
-        procedure = replace(procedure, exports=choices.exports, pixel_size=choices.pixel_size)
+        size = choices.pixel_size
+        forced = size if choices.replace_sizes else None
+        procedure = replace(procedure, exports=choices.exports, pixel_size=forced, assumed_size=size)
         batch = Batch(
-            choices.inputs, choices.folder, procedure,
-            overwrite=choices.overwrite, recursive=choices.recursive, scheduler=choices.scheduler,
+            choices.inputs, choices.folder, procedure, overwrite=choices.overwrite,
+            update=choices.update, recursive=choices.recursive, scheduler=choices.scheduler,
         )  # fmt: skip
         finished = run_batch(batch, progress, lambda entry: self._heard.emit(choices, entry))
         self._heard.emit(choices, replace(finished, entries=least_trustworthy_first(finished.entries)))
@@ -153,7 +164,7 @@ class BatchDialog(QDialog):
         taught = _teaching(self._session.project, self._session.sheet)
         self.form.teaching.setText(f"The model in {self._model.name}." if self._model else taught)
         self.turn.setText("Contact sheet" if on_form else "Settings")
-        self.go.setText("Run" if on_form else "Run again" if ended and not ended.stopped else "Resume")
+        self.go.setText("Update results" if self._updating() else "Run" if on_form or blocked else "Resume")
         self.renew.setText(f"Overwrite {blocked} earlier result{'s' * (blocked > 1)}")
         for widget, shown in (
             (self.turn, running or ended or not on_form),
@@ -174,6 +185,11 @@ class BatchDialog(QDialog):
             else "The least trustworthy come first. Click one to open it and paint where it is wrong."
         )
 
+    def _updating(self) -> bool:
+        """Whether the sheet on show is of a whole batch, all of whose results are its own to replace."""
+        shown = self.ended if self.pages.currentWidget() is self.results else None
+        return bool(shown and not shown.stopped and not any(entry.blocked for entry in shown.entries))
+
     def _turn(self) -> None:
         self.pages.setCurrentIndex(1 - self.pages.currentIndex())
         self._follow()
@@ -185,7 +201,16 @@ class BatchDialog(QDialog):
     def _correct(self, path: Path) -> None:
         self.hide()
         open_paths(self._shell, [path])
-        self._session.told.emit("Paint where it is wrong, then choose Run ▸ Batch to go back and run again.")
+        self._session.told.emit("Paint where it is wrong, then choose Run ▸ Batch to update the results.")
+
+
+def _typed_size(sheet: Sheet) -> PixelSize | None:
+    """The pixel size of a sheet if the user gave it, which only its file can tell."""
+    size, path = sheet.image.pixel_size, sheet.image.path
+    with suppress(InputError):
+        if size and path and api.read_image(path).pixel_size != size:
+            return size
+    return None
 
 
 def _teaching(project: Project, shown: Sheet | None) -> str:

@@ -13,7 +13,7 @@ from pcnn_desktop.core.image import PixelSize
 from pcnn_desktop.files.suffixes import IMAGE_SUFFIXES
 from pcnn_desktop.gui.shell import Shell
 from pcnn_desktop.gui.widgets import STRETCH, button, column, describe, row, text_label
-from pcnn_desktop.workflow.batch.pixel_size import read_pixel_size
+from pcnn_desktop.workflow.batch.pixel_size import read_pixel_size, size_text
 from pcnn_desktop.workflow.exports import KINDS
 
 
@@ -27,7 +27,9 @@ class Choices:
     overwrite: bool
     exports: tuple[str, ...]
     pixel_size: PixelSize | None
+    replace_sizes: bool
     scheduler: str | None
+    update: bool = False
 
 
 class BatchForm(QWidget):
@@ -53,8 +55,11 @@ class BatchForm(QWidget):
         self.exports["labels"].setChecked(True)
         self.pixel_size = _entry(
             "Pixel size",
-            "A pixel size for every image, in place of the files' own",
+            "The pixel size of the files that state none",
             "Each file's own, or such as 0.65 µm",
+        )
+        self.replace_sizes = _switch(
+            "Also for files with their own", "Use it in place of the size that a file states"
         )
         self.scheduler = _entry(
             "Cluster",
@@ -74,6 +79,11 @@ class BatchForm(QWidget):
             self.add([image.parent])
         self._suggest_output(image.parent)
 
+    def suggest_size(self, size: PixelSize | None) -> None:
+        """Show the pixel size that was typed for the image on screen, unless the user has typed one here."""
+        if not self.pixel_size.isModified():
+            self.pixel_size.setText(size_text(size) if size else "")
+
     def choices(self) -> Choices:
         """What the form holds, or an InputError on what it lacks."""
         inputs, folder = self._paths(), self.folder.text().strip()
@@ -90,6 +100,7 @@ class BatchForm(QWidget):
             overwrite=self.overwrite.isChecked(),
             exports=exports,
             pixel_size=read_pixel_size(size) if size else None,
+            replace_sizes=self.replace_sizes.isChecked(),
             scheduler=self.scheduler.text().strip() or None,
         )
 
@@ -119,7 +130,7 @@ class BatchForm(QWidget):
         form.addRow("Images", column(row(self.inputs, buttons), self.recursive))
         form.addRow("Results folder", column(row(self.folder, choose), self.overwrite))
         form.addRow("For each image", grid)
-        form.addRow("Pixel size", self.pixel_size)
+        form.addRow("Pixel size", row(self.pixel_size, self.replace_sizes))
         form.addRow("Cluster", self.scheduler)
         return form
 

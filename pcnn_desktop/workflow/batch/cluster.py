@@ -7,7 +7,7 @@ which is why a worker that dies leaves nothing behind: Dask gives its image to a
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache, partial
 from pathlib import Path
@@ -84,7 +84,7 @@ def on_cluster(address: str, jobs: int | None) -> Iterator[Workers]:
 class _Cluster:
     def __init__(self, client: Any, address: str) -> None:
         self._client, self._address = client, address
-        self._manned = time.monotonic()
+        self._manned = self._asked = time.monotonic()
 
     def make(self, order: Order, folder: Path, progress: Progress) -> Findings:
         procedure = order.procedure
@@ -110,11 +110,12 @@ class _Cluster:
         try:
             self._check_manned()
             future = self._client.submit(partial(parcel), key=f"segment-{uuid4().hex}")
-            while True:
-                with suppress(TimeoutError):
-                    return future.result(timeout=0.5)
+            # A timeout on `result` would cancel a transfer under way, which other threads may share.
+            while not future.done() or future.status == "lost":
+                time.sleep(0.02)
                 progress(0, "")
                 self._check_manned()
+            return future.result()
         except KilledWorker as error:
             raise InputError(f"Each worker that took {name} died. Give the workers more memory.") from error
         except (Cancelled, InputError):
@@ -126,9 +127,11 @@ class _Cluster:
             ) from error
 
     def _check_manned(self) -> None:
-        if time.monotonic() - self._manned > DESERTED / 10 and self._client.nthreads():
-            self._manned = time.monotonic()
-        if time.monotonic() - self._manned > DESERTED:
+        if time.monotonic() - self._asked > DESERTED / 20:
+            if self._client.nthreads():
+                self._manned = time.monotonic()
+            self._asked = time.monotonic()
+        if self._asked - self._manned > DESERTED:
             raise InputError(f"The cluster at {self._address} has no workers. Start some, and run it again.")
 
 

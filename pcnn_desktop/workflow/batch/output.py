@@ -4,7 +4,7 @@ import os
 import shutil
 import tempfile
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -60,12 +60,12 @@ class OutputFolder:
             if (self.path / name).is_file() and checksum(self.path / name) == written
         }
 
-    def check_free(self, names: Iterable[str], why: str) -> None:
-        """Refuse to go on if one of these files exists and may not be replaced."""
+    def check_free(self, names: Iterable[str], why: str, released: Container[str] = ()) -> None:
+        """Refuse to go on if one of these files exists and may not be replaced, as those `released` may."""
         for name in names:
             if os.path.lexists(self.path / name):
                 protect_inputs(self.path / name, [self._inputs.get(_real(self.path / name))])
-                if not self._overwrite:
+                if not (self._overwrite or name in released):
                     raise EarlierResult(
                         f"{name} is already in {self.path}, and {why}. "
                         "Choose another folder, or ask to overwrite it."
@@ -93,7 +93,7 @@ class OutputFolder:
         outdated = self.intact(self.receipts.get(receipt.name)).keys() - kept.keys()
         with self._lock, self._writing():
             self._check_unowned(receipt)
-            self.check_free([path.name for path in staged], "is not this image's present result")
+            self.check_free([path.name for path in staged], "is not this image's present result", outdated)
             for name in outdated:
                 (self.path / name).unlink()
             (staging / THUMBNAIL).replace(thumbnail_path(self.path, receipt.name))

@@ -17,3 +17,8 @@ def read_pixel_size(text: str) -> PixelSize:
         if (unit := stated_size(1, 1, match[3])) and 1e-30 < min(x, y) <= max(x, y) < 1e30:
             return PixelSize(x, y, unit.unit)
     raise InputError(f"{text!r} is not a pixel size. Give a number and a unit, such as 0.65um or 0.5x0.8mm.")
+
+
+def size_text(size: PixelSize) -> str:
+    """The inverse of `read_pixel_size`."""
+    return " × ".join(dict.fromkeys(f"{side:.9g}" for side in (size.x, size.y))) + f" {size.unit}"

@@ -67,7 +67,7 @@ def segment_sheet(procedure: Procedure, sheet: Sheet, progress: Progress) -> Seg
 def memory_for(procedure: Procedure, image: Image) -> float:
     """About how many bytes it takes to segment an image, measure it and export it."""
     held = min(image.planes, image.planes if _keeps_runs(procedure) else 3)
-    runs = held * memory_needed(_one_plane(image, 0), procedure.model().recipe)
+    runs = held * memory_needed(_one_plane(image, 0), procedure.model_for(image).recipe)
     return runs + MEASURING_BYTES * image.pixels.size / image.channels
 
 
@@ -94,7 +94,7 @@ def _each_plane(procedure: Procedure, sheet: Sheet, progress: Progress) -> Itera
 def _by_model(
     procedure: Procedure, sheet: Sheet, index: int, progress: Progress
 ) -> tuple[Result, float | None]:
-    model, image = procedure.model(progress), _one_plane(sheet.image, index)
+    model, image = procedure.model_for(sheet.image, progress), _one_plane(sheet.image, index)
     model.check(image)
     plane = image.plane(0, ignored_mask(image, ignored_marks(image, sheet.ignore, model.ignore)))
     result = run_planes(image, model.recipe, [plane], model.run, progress)

@@ -3,12 +3,14 @@
 import hashlib
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from pcnn_desktop.core.errors import InputError
 from pcnn_desktop.core.image import Image, PixelSize
 from pcnn_desktop.core.progress import Progress, silent
 from pcnn_desktop.files.images import is_swapped, read_image, swap_planes_and_channels
@@ -30,6 +32,8 @@ class Procedure:
 
     `source` is the model, or a sheet of `project` that stands for the model of images like it. An input
     that is one of the project's images keeps its own samples, Ignore region, axes and typed pixel size.
+    `pixel_size` replaces a file's own, and `assumed_size` is for files with none. `others` holds the
+    project's models for other numbers of channels.
     """
 
     source: Model | Sheet
@@ -37,6 +41,8 @@ class Procedure:
     exports: tuple[str, ...] = ("labels",)
     swap_axes: bool = False
     pixel_size: PixelSize | None = None
+    assumed_size: PixelSize | None = None
+    others: dict[int, Model] = field(default_factory=dict)
 
     @classmethod
     def of_project(cls, project: Project, shown: Sheet) -> "Procedure":
@@ -53,7 +59,20 @@ class Procedure:
         """The model for images without samples, fitted on the first call."""
         if isinstance(self.source, Sheet):
             self.source = Segmenter().model(self.project, self.source, progress)
+            for sheet in self.project.sheets:
+                if (
+                    sheet.marks
+                    and self.source.channels
+                    and sheet.image.channels not in (self.source.channels, *self.others)
+                ):
+                    with suppress(InputError):  # Its samples are unfinished, so its kind has no model.
+                        self.others[sheet.image.channels] = Segmenter().model(self.project, sheet, progress)
         return self.source
+
+    def model_for(self, image: Image, progress: Progress = silent) -> Model:
+        """The model of an image's own kind, or else the main one, which will refuse it."""
+        main = self.model(progress)
+        return self.others.get(image.channels, main)
 
     def open(self, path: Path) -> Sheet:
         """The project's sheet for this file if it has the same pixels, and otherwise a bare one."""
@@ -61,10 +80,10 @@ class Procedure:
         for sheet in self.sheets_named(path):
             if _same_pixels(sheet.image, image):
                 typed = sheet.image.pixel_size if sheet.image.pixel_size != image.pixel_size else None
-                size = typed or self.pixel_size or sheet.image.pixel_size
+                size = typed or self.pixel_size or sheet.image.pixel_size or self.assumed_size
                 return replace(sheet, image=replace(sheet.image, pixel_size=size))
         image = swap_planes_and_channels(image) if self.swap_axes else image
-        return Sheet(replace(image, pixel_size=self.pixel_size or image.pixel_size))
+        return Sheet(replace(image, pixel_size=self.pixel_size or image.pixel_size or self.assumed_size))
 
     def sheets_named(self, path: Path) -> list[Sheet]:
         """The project's images that may be this file, the sampled first. Its path may have changed."""
@@ -82,9 +101,11 @@ class Procedure:
             "cleanup": dict(recipe.cleanup),
             "classes": class_records(recipe.classes),
             "model_sha256": _digest(model_bytes(model)),
+            "other_models_sha256": [_digest(model_bytes(each)) for each in self.others.values()],
             "plugin_sha256": next((_digest(each.read_bytes()) for each in self.plugin_files()), None),
             "swap_axes": self.swap_axes,
             "pixel_size": self.pixel_size and asdict(self.pixel_size),
+            "assumed_pixel_size": self.assumed_size and asdict(self.assumed_size),
         }
 
     def fingerprint(self, path: Path, parameters: Mapping[str, Any]) -> str:

@@ -27,6 +27,7 @@ from pcnn_desktop.workflow.batch.workers import Workers, on_cores
 class Batch:
     """`inputs` are files and folders. `protected` are other files that were read, such as the samples.
 
+    `update` replaces only a batch's own outdated results, and `overwrite` edited and foreign files too.
     `jobs` is the number of images to do at once, and `scheduler` the address of a Dask cluster.
     """
 
@@ -34,6 +35,7 @@ class Batch:
     folder: Path
     procedure: Procedure
     overwrite: bool = False
+    update: bool = False
     recursive: bool = False
     protected: Sequence[Path] = ()
     jobs: int | None = None
@@ -66,7 +68,7 @@ class _Run:
     """The state that the threads of one batch share."""
 
     def __init__(self, batch: Batch, paths: list[Path], workers: Workers) -> None:
-        self._procedure, self._workers = batch.procedure, workers
+        self._procedure, self._update, self._workers = batch.procedure, batch.update, workers
         self._parameters = batch.procedure.parameters()
         shown = [sheet.image.path for sheet in batch.procedure.project.sheets if sheet.image.path]
         inputs = [*paths, *shown, *batch.protected]
@@ -123,7 +125,8 @@ class _Run:
         if earlier := output.receipts.get(name):
             if identity != (earlier.checksum, earlier.fingerprint):
                 cause = "another version of the image" if identity[0] != earlier.checksum else "another model"
-                output.check_free(earlier.files, f"was made from {cause}")
+                released = output.intact(earlier) if self._update else {}
+                output.check_free(earlier.files, f"was made from {cause}", released)
             else:
                 kept, exports = output.intact(earlier), list(dict.fromkeys(earlier.exports + exports))
                 output.check_free(earlier.files.keys() - kept.keys(), "has been edited since it was made")

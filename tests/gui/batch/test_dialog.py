@@ -7,13 +7,14 @@ from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QAbstractButton, QLineEdit, QListView
 
 import pcnn_desktop as pcnn
+from pcnn_desktop.core.image import PixelSize
 from pcnn_desktop.gui.batch.dialog import BatchDialog
 from pcnn_desktop.gui.opening import open_paths
 from pcnn_desktop.methods import plugins
 from pcnn_desktop.workflow.document import Document
 from pcnn_desktop.workflow.marks import marks_of
 from pcnn_desktop.workflow.project import Project, Sheet
-from tests.lab_files import quick_model, save, save_scenes, scene, shut_gate, stored, strokes
+from tests.lab_files import quick_model, rows, save, save_scenes, scene, shut_gate, stored, strokes
 
 LEFT = Qt.MouseButton.LeftButton
 
@@ -82,17 +83,48 @@ def test_a_card_shows_its_overlay_and_a_click_opens_its_image(
     assert dialog.sheet.isVisible() and len(cards.entries) == 4
 
 
-def test_a_correction_overwrites_the_results_only_when_asked(window, dialog, finish, tmp_path):
-    finish(dialog.go)
-    labels = tmp_path / "images" / "results" / "well-1-labels.tif"
-    before, session = stored(labels), window.session
+def swap_the_classes(session):
     swapped = replace(session.sheet, marks=marks_of(((3 - strokes()) % 3)[None]))
     session.edit("Paint", session.project.with_sheet(swapped))
+
+
+def test_an_update_replaces_the_batchs_own_results_and_spares_edited_ones(window, dialog, finish, tmp_path):
     finish(dialog.go)
-    assert np.array_equal(stored(labels), before)
+    labels, edited = (tmp_path / "images" / "results" / f"well-{seed}-labels.tif" for seed in (1, 2))
+    before = stored(labels)
+    edited.write_bytes(b"my work")
+    swap_the_classes(window.session)
+    assert dialog.go.text() == "Update results"
+    finish(dialog.go)
+    assert np.array_equal(stored(labels), 3 - before) and edited.read_bytes() == b"my work"
+
+
+def test_a_new_batch_overwrites_results_only_when_asked(window, dialog, finish, tmp_path):
+    finish(dialog.go)
+    labels = tmp_path / "images" / "results" / "well-1-labels.tif"
+    before = stored(labels)
+    swap_the_classes(window.session)
+    dialog.turn.click()
+    for _ in range(2):
+        finish(dialog.go)
+        assert np.array_equal(stored(labels), before)
     assert dialog.renew.isVisible() and "3 earlier results" in dialog.renew.text()
     finish(dialog.renew)
     assert np.array_equal(stored(labels), 3 - before) and not dialog.renew.isVisible()
+
+
+def test_a_typed_pixel_size_is_offered_for_files_with_none(window, settle, dialog, finish, tmp_path):
+    save(
+        tmp_path / "images" / "well-2.tif", scene(2), imagej=True, resolution=(4, 4), metadata={"unit": "um"}
+    )
+    session = window.session
+    typed = replace(session.sheet.image, pixel_size=PixelSize(0.5, 0.5, "µm"))
+    session.edit("Size", session.project.with_sheet(replace(session.sheet, image=typed)))
+    dialog.present()
+    settle(window)
+    assert dialog.form.pixel_size.text() == "0.5 µm"
+    finish(dialog.go)
+    assert [row["Pixel width"] for row in rows(dialog.ended.summary)][::2] == ["0.5", "0.5", "0.25"]
 
 
 def test_stop_and_resume(dialog, held, finish):

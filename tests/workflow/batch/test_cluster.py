@@ -53,7 +53,7 @@ def test_the_image_of_a_killed_worker_is_done_by_another(tmp_path, address):
         finally:
             plugin.with_name("shut").unlink()
     plugins.unload(plugin)
-    assert running.result().sentence == "7 of 7 images done."
+    assert [entry.problem for entry in running.result().entries] == [""] * 7
     for path in paths:
         expected = pcnn.segment(pcnn.read_image(path), method="otsu").labels
         assert np.array_equal(stored(tmp_path / "out" / f"{path.stem}-labels.tif"), expected)

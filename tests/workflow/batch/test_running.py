@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import pcnn_desktop as pcnn
-from pcnn_desktop.core.image import PixelSize
+from pcnn_desktop.core.image import PixelSize, as_image
 from pcnn_desktop.files.labels import write_labels
 from pcnn_desktop.workflow.batch.entries import least_trustworthy_first
 from pcnn_desktop.workflow.batch.procedure import Procedure
@@ -279,3 +279,13 @@ def test_no_export_in_the_folder_is_segmented(images, out):
     for kind in map(find_kind, ("masks", "ids", "overlay", "edges")):
         exporter.write(kind, images / f"mine{kind.ending()}")
     assert [entry.path for entry in run([images], out).entries] == paths
+
+
+def test_each_kind_of_image_gets_the_projects_model_for_it(images, out):
+    grey, colour = scene, lambda seed: np.dstack([scene(seed)] * 2 + [255 - scene(seed)])
+    sheets = tuple(Sheet(as_image(kind(0)), marks_of(strokes()[None])) for kind in (grey, colour))
+    paths = [save(images / "grey.png", grey(3)), save(images / "colour.png", colour(3))]
+    finished = run(paths, out, Procedure.of_project(Project(sheets, method="threshold"), sheets[0]))
+    for entry, kind in zip(finished.entries, (grey, colour), strict=True):
+        expected = pcnn.fit(kind(0), strokes(), method="threshold").segment(kind(3)).labels
+        assert np.array_equal(labels_of(finished, entry), expected)
