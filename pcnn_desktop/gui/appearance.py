@@ -44,9 +44,8 @@ class Pages(QStackedWidget):
     def __init__(self, shell: Shell, start: QWidget) -> None:
         super().__init__()
         self._shell, self._start = shell, start
-        start.setSizePolicy(
-            QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored
-        )  # Or it widens the canvas.
+        # A stack is as wide as its widest page, so the hidden start screen would widen the canvas.
+        start.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.addWidget(start)
         self.addWidget(shell.workspace)
         self._usual = shell.saveState()

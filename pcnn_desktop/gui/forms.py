@@ -1,6 +1,7 @@
 """Controls built from the declarations of parameters."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QWheelEvent
@@ -11,6 +12,21 @@ from pcnn_desktop.core.parameters import Parameter, Settings, Value, show
 from pcnn_desktop.gui.widgets import STRETCH, IconButton, Notice, column, describe, row, text_label
 
 TICKS = 200
+
+
+def title_of(parameter: Parameter) -> str:
+    """Such as "Radius r"."""
+    return f"{parameter.title} {parameter.symbol}".strip()
+
+
+def with_value(given: Settings, name: str, value: Value) -> dict[str, Value]:
+    """Settings after a form's change. None is the default, which is left out."""
+    return {key: each for key, each in {**given, name: value}.items() if each is not None}
+
+
+def typed_number(entry: QLineEdit) -> str:
+    """An entry's text, with a point in place of the user's decimal sign."""
+    return entry.text().strip().replace(entry.locale().decimalPoint(), ".")
 
 
 class Slider(QSlider):
@@ -35,6 +51,17 @@ class Choice(QComboBox):
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
 
+    def offer(self, titles: Mapping[Any, str], chosen: object) -> None:
+        """List the title of each value, with `chosen` current, or else the first.
+
+        It is filled afresh only when the entries change, so an open list stays open.
+        """
+        if titles != {self.itemData(index): self.itemText(index) for index in range(self.count())}:
+            self.clear()
+            for value, title in titles.items():
+                self.addItem(title, value)
+        self.setCurrentIndex(list(titles).index(chosen) if chosen in titles else 0)
+
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()
 
@@ -47,7 +74,7 @@ class Control(QWidget):
     def __init__(self, parameter: Parameter) -> None:
         super().__init__()
         self.parameter = parameter
-        self.title = f"{parameter.title} {parameter.symbol}".strip()
+        self.title = title_of(parameter)
         self.tip = f"{parameter.help}\n{parameter.name}: {parameter.allowed}"
         default = "automatic" if parameter.default is None else show(parameter.default)
         self.reset = IconButton("reset", f"Reset {self.title}", f"Back to {default}", lambda: self.set(None))
@@ -113,7 +140,7 @@ class NumberControl(Control):
         self.entry.returnPressed.connect(self._entered)
         self.slider.setMaximum(min(TICKS, int(self._high - self._low)) if parameter.kind is int else TICKS)
         self.slider.valueChanged.connect(self._dragged)
-        self.slider.sliderPressed.connect(lambda: setattr(self, "_gesture", object()))
+        self.slider.sliderPressed.connect(self._grasped)
         self.notice = Notice()
         heading = row(text_label(self.title), self.entry, self.reset, spacing=4)
         self.setLayout(column(heading, self.slider, self.notice, spacing=1))
@@ -121,7 +148,7 @@ class NumberControl(Control):
     def _typed(self) -> None:
         if self.entry.isModified():
             self.entry.setModified(False)
-            text = self.entry.text().strip().replace(self.locale().decimalPoint(), ".")
+            text = typed_number(self.entry)
             try:
                 self.set(self.parameter.read(text) if text else None)
             except InputError as error:
@@ -132,6 +159,9 @@ class NumberControl(Control):
         self._typed()
         if self.notice.isHidden():
             self.slider.setFocus()
+
+    def _grasped(self) -> None:
+        self._gesture = object()
 
     def _dragged(self, tick: int) -> None:
         value = self._low + (self._high - self._low) * tick / max(self.slider.maximum(), 1)

@@ -1,12 +1,14 @@
 """The Help menu."""
 
+from PySide6.QtCore import QSize
 from PySide6.QtGui import QKeySequence
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QMessageBox
+from PySide6.QtWidgets import QMessageBox
 
 from pcnn_desktop.core.table import Table
 from pcnn_desktop.gui.actions import MENUS, Command
+from pcnn_desktop.gui.dialog import Dialog
 from pcnn_desktop.gui.shell import Shell
-from pcnn_desktop.gui.widgets import TableView, column
+from pcnn_desktop.gui.widgets import STRETCH, TableView, button, column, row
 from pcnn_desktop.version import __version__
 from pcnn_desktop.workflow.examples import examples
 
@@ -43,14 +45,11 @@ def _show_keys(shell: Shell) -> None:
     ]
     table = TableView("Mouse and keys", "Every gesture and key")
     table.show_table(Table(("Input", "Command", "What it does"), [*GESTURES, *keyed]))
-    dialog = QDialog(shell)
-    dialog.setWindowTitle("Mouse and keys")
-    buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
-    buttons.rejected.connect(dialog.reject)
+    dialog = Dialog(shell, "Mouse and keys", QSize(1020, 600))
+    close = button("Close", "Go back to the window", dialog.reject)
     dialog.finished.connect(dialog.deleteLater)
-    dialog.setLayout(column(table, buttons, margin=10))
-    dialog.resize(1020, 600)
-    dialog.show()
+    dialog.setLayout(column(table, row(STRETCH, close), margin=10))
+    dialog.present()
 
 
 def _about(shell: Shell) -> None:

@@ -91,6 +91,13 @@ class Runner(QObject):
         """The outcome if it is the full result of the present samples and settings."""
         return self.outcome if self.outcome and self.outcome.stride == 1 and not self.outdated else None
 
+    @property
+    def caveat(self) -> str:
+        """Why the outcome is not `current`: "outdated" or "preview". Otherwise it is empty."""
+        if self.outdated:
+            return "outdated"
+        return "preview" if self.outcome and self.outcome.stride > 1 else ""
+
     def want(self, request: Request | None, *, start: bool) -> None:
         """Take note of what is on screen now, and run it if it is new and `start` is set."""
         before, self._wanted = self._wanted, request

@@ -22,7 +22,6 @@ def install(shell: Shell) -> None:
     shell.statusBar().setSizeGripEnabled(False)
     for part in (Activity(session.tasks), Activity(session.runner.lane), RunState(session)):
         shell.statusBar().addPermanentWidget(part)
-        part.follow()
     session.told.connect(lambda text: shell.statusBar().showMessage(text, 8000))
     session.crashed.connect(CrashReport(shell).report)
 
@@ -104,36 +103,65 @@ def next_step(session: Session) -> str:
     return "Paint where the result is wrong. Press K to watch the network, or export from the File menu."
 
 
-class Activity(QWidget):
-    """A lane's progress, with a button that stops it. Work that ends at once never shows."""
+class ProgressBar(QProgressBar):
+    """How far a lane's job has come."""
 
     def __init__(self, lane: Lane) -> None:
-        super().__init__()
+        super().__init__(maximum=1000, textVisible=False)
+        describe(self, "Progress", "How much is done")
+        self.setFixedHeight(10)
+        lane.busy_changed.connect(self.reset)
+        lane.progressed.connect(self._advance)
+
+    def _advance(self, fraction: float, stage: str) -> None:
+        self.setValue(round(self.maximum() * fraction))
+
+
+class ShownWhileBusy(QTimer):
+    """Shows a widget once a lane has been busy for `delay` ms, so work that ends at once never shows."""
+
+    def __init__(self, widget: QWidget, lane: Lane, delay: int) -> None:
+        super().__init__(widget, singleShot=True, interval=delay)
+        self._widget, self._lane = widget, lane
+        self.timeout.connect(widget.show)
+        lane.busy_changed.connect(self._follow)
+
+    def _follow(self) -> None:
+        if self._lane.busy:
+            self.start()
+        else:
+            self.stop()
+            self._widget.hide()
+
+
+class Activity(QWidget):
+    """What a lane is doing and how far it has come, with a button that stops it."""
+
+    def __init__(self, lane: Lane) -> None:
+        super().__init__(visible=False)
         self._lane = lane
         self.label = text_label(wrap=False)
-        self.bar = describe(QProgressBar(maximum=1000, textVisible=False), "Progress", "How much is done")
-        self.bar.setFixedSize(120, 10)
+        self.bar = ProgressBar(lane)
+        self.bar.setFixedWidth(120)
         self.stop = IconButton("close", "Stop", "Stop this work", lane.cancel)
         self.stop.setFixedSize(18, 18)
         self.setLayout(row(self.label, self.bar, self.stop))
-        self._delay = QTimer(self, singleShot=True, interval=200)
-        self._delay.timeout.connect(self.show)
+        ShownWhileBusy(self, lane, 200)
         lane.busy_changed.connect(self.follow)
-        lane.progressed.connect(self._advance)
+        lane.progressed.connect(self._name_stage)
 
     def follow(self) -> None:
-        """Appear or go, by whether the lane is busy."""
-        self._advance(0, "")
-        if self._lane.busy:
-            self._delay.start()
-        else:
-            self._delay.stop()
-            self.hide()
+        """Name the lane's job."""
+        self.label.setText(self._lane.title)
 
-    def _advance(self, fraction: float, stage: str) -> None:
+    def _name_stage(self, fraction: float, stage: str) -> None:
         title = self._lane.title
         self.label.setText(title if stage in ("", title) else f"{title}: {stage[:60]}")
-        self.bar.setValue(round(1000 * fraction))
+
+
+def duration(seconds: float) -> str:
+    """Such as "41 ms" or "2.5 s"."""
+    return f"{seconds:.1f} s" if seconds >= 1 else f"{1000 * seconds:.0f} ms"
 
 
 class RunState(QWidget):
@@ -156,8 +184,7 @@ class RunState(QWidget):
         if compiler.active or compiler.finished != self._compiled:
             self.label.setText("Compiling the network for this computer. This happens once.")
         elif outcome:
-            took = f"{outcome.seconds:.1f} s" if outcome.seconds >= 1 else f"{1000 * outcome.seconds:.0f} ms"
-            self.label.setText(f"Done in {took}")
+            self.label.setText(f"Done in {duration(outcome.seconds)}")
         else:
             self.label.clear()
         self._compiled = compiler.finished

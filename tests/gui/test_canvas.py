@@ -328,8 +328,6 @@ def test_a_box_is_found_and_a_decoration_is_drawn_on_it(user):
     user.settle()
     screen = user.screen()
     assert screen[len(screen) // 2, screen.shape[1] // 2].tolist() == [255, 0, 0]
-    user.canvas.remove_decoration(paint)
-    assert user.screen()[len(screen) // 2, screen.shape[1] // 2].tolist() == [255, 255, 255]
 
 
 def test_questions_are_answered_once_and_draw_nothing(user):

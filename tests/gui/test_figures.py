@@ -19,13 +19,13 @@ def out(tmp_path):
 @pytest.mark.parametrize("content", CONTENTS)
 def test_a_figure_has_the_set_width_on_white(segmented, answers, settle, out, content):
     segmented.session.show(field="margin", pins=((40, 60),))
-    dialog = FigureDialog(segmented, segmented.canvas)
+    dialog = FigureDialog(segmented, segmented.canvas, segmented.session.lane())
     for name, value in (("content", content), ("width", 127.0), ("dpi", 100)):
         dialog.set(name, value)
     settle(segmented)
-    assert not dialog.picture.pixmap().isNull()
+    assert not dialog.preview.picture.isNull()
     answers.append(out / "figure.png")
-    dialog.buttons.accepted.emit()
+    dialog.accept_button.click()
     settle(segmented)
     with PIL.Image.open(out / "figure.png") as figure:
         assert figure.width == 500 and figure.getpixel((0, 0)) == (255, 255, 255, 255)
@@ -33,14 +33,14 @@ def test_a_figure_has_the_set_width_on_white(segmented, answers, settle, out, co
 
 
 def test_svg_and_a_wave_past_the_end(segmented, answers, settle, out):
-    dialog = FigureDialog(segmented, segmented.canvas)
+    dialog = FigureDialog(segmented, segmented.canvas, segmented.session.lane())
     dialog.waves.setText("0, 9999")
     dialog.set("content", STRIP)
     settle(segmented)
     assert "waves from 0 to" in dialog.notice.text()
     dialog.waves.setText("0 1")
     answers.append(out / "strip.svg")
-    dialog.buttons.accepted.emit()
+    dialog.accept_button.click()
     settle(segmented)
     assert (out / "strip.svg").read_text(encoding="utf-8").count("<image") == 2
 
@@ -50,7 +50,7 @@ def test_animation_as_gif_and_as_frames(segmented, answers, settle, out):
         dialog = AnimationDialog(segmented, segmented.canvas)
         dialog.set("most", 3)
         answers.append(out / name)
-        dialog.buttons.accepted.emit()
+        dialog.accept_button.click()
         settle(segmented)
     with PIL.Image.open(out / "run.gif") as gif:
         assert (gif.n_frames, gif.size) == (4, (640, 480))

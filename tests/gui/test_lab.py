@@ -6,7 +6,7 @@ import numpy as np
 import PIL.Image
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialogButtonBox, QFileDialog
+from PySide6.QtWidgets import QFileDialog
 
 import pcnn_desktop as pcnn
 from pcnn_desktop.core.classes import PixelClass
@@ -162,7 +162,7 @@ def test_no_export_replaces_an_open_image(segmented, perform, settle, tmp_path):
 
 def test_a_scale_bar_gives_areas_in_its_unit(segmented, perform, qtbot, tmp_path):
     dialog = PixelSizeDialog(segmented, line=40)
-    ok = dialog.findChild(QDialogButtonBox).button(QDialogButtonBox.StandardButton.Ok)
+    ok = dialog.accept_button
     for text in ("-3", "20"):
         dialog.across.setText(text)
         ok.click()

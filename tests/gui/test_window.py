@@ -35,20 +35,24 @@ def is_qts_own(widget):
     return False
 
 
+def undescribed(parent):
+    """The controls that lack a tooltip or an accessible name, or that Tab does not reach."""
+    controls = [
+        each for each in parent.findChildren(QWidget) if isinstance(each, CONTROLS) and not is_qts_own(each)
+    ]
+    assert controls
+    return [
+        each
+        for each in controls
+        if not (each.toolTip() and each.accessibleName() and each.focusPolicy() & Qt.FocusPolicy.TabFocus)
+    ]
+
+
 def test_every_control_is_described_and_within_reach_of_the_keyboard(segmented, settle):
     for dock in segmented.docks.values():
         dock.present()
         settle(segmented)
-    controls = [
-        each
-        for each in segmented.findChildren(QWidget)
-        if isinstance(each, CONTROLS) and not is_qts_own(each)
-    ]
-    assert len(controls) > 60
-    assert [each for each in controls if not (each.toolTip() and each.accessibleName())] == []
-    assert [
-        each.accessibleName() for each in controls if not each.focusPolicy() & Qt.FocusPolicy.TabFocus
-    ] == []
+    assert undescribed(segmented) == []
 
 
 def test_no_key_has_two_meanings(window):

@@ -81,10 +81,8 @@ class Canvas(Viewer):
 
     def warnings(self) -> list[str]:
         """Also that the result is not the full one of the present samples."""
-        session, outcome, found = self.session, self.session.outcome, super().warnings()
-        if outcome and not session.runner.current and not self._in_grace():
-            found.append("Outdated" if session.runner.outdated else "Preview")
-        return found
+        caveat = "" if self._in_grace() else self.session.runner.caveat
+        return [*super().warnings(), caveat.capitalize()] if caveat else super().warnings()
 
     def refresh(self) -> None:
         """Order a new picture, and note when the result stops being final."""

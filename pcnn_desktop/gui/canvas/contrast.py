@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QFrame, QGridLayout, QLineEdit, QWidget
 from pcnn_desktop.core.arrays import Array
 from pcnn_desktop.core.image import Plane
 from pcnn_desktop.gui import theme
-from pcnn_desktop.gui.forms import Slider
+from pcnn_desktop.gui.forms import Slider, typed_number
 from pcnn_desktop.gui.shell import Shell
 from pcnn_desktop.gui.widgets import Notice, button, describe, text_label
 from pcnn_desktop.workflow.picture.tones import automatic_contrast, some_values
@@ -142,7 +142,7 @@ class ContrastPopup(QFrame):
         if self.view.shown and self.entries[end].isModified():
             ends = list(self.view.shown[1])
             try:
-                ends[end] = float(self.entries[end].text().replace(self.locale().decimalPoint(), "."))
+                ends[end] = float(typed_number(self.entries[end]))
             except ValueError:
                 ends[end] = math.nan
             if -math.inf < ends[0] < ends[1] < math.inf:

@@ -17,29 +17,8 @@ from pcnn_desktop.workflow.painting.strokes import brush_centre
 from pcnn_desktop.workflow.picture.samples import OPACITY
 
 BRUSH_SIZES = (
-    *range(1, 10),
-    11,
-    13,
-    15,
-    18,
-    21,
-    25,
-    30,
-    36,
-    43,
-    51,
-    61,
-    75,
-    91,
-    111,
-    135,
-    165,
-    201,
-    251,
-    301,
-    401,
-    501,
-)
+    *range(1, 10), 11, 13, 15, 18, 21, 25, 30, 36, 43, 51, 61, 75, 91, 111, 135, 165, 201, 251, 301, 401, 501,
+)  # fmt: skip
 """Diameters, in pixels of the image."""
 
 

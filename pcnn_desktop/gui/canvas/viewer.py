@@ -104,11 +104,6 @@ class Viewer(Navigator):
         self._decorations.append(paint)
         self.update()
 
-    def remove_decoration(self, paint: Decoration) -> None:
-        """Stop drawing a decoration."""
-        self._decorations.remove(paint)
-        self.update()
-
     def refresh(self) -> None:
         """Order a new picture if what is to be shown has changed."""
         scene, grid = self.scene(), self.placement.grid

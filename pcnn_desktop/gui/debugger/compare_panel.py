@@ -8,10 +8,10 @@ from PySide6.QtWidgets import QWidget
 from pcnn_desktop.analysis.scores import Confusion
 from pcnn_desktop.core.progress import Progress
 from pcnn_desktop.core.table import Table
-from pcnn_desktop.gui.debugger.inquiry import Inquiry
 from pcnn_desktop.gui.debugger.parts import SnugTable, control, fill, group
 from pcnn_desktop.gui.debugger.pinning import PinnedRun, describe_run
 from pcnn_desktop.gui.debugger.truth import renumber_truth
+from pcnn_desktop.gui.inquiry import Inquiry
 from pcnn_desktop.gui.runner import Outcome
 from pcnn_desktop.gui.shell import Shell
 from pcnn_desktop.gui.widgets import STRETCH, Notice, TableView, button, column, row, text_label

@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from pcnn_desktop.gui.actions import Command
-from pcnn_desktop.gui.dynamics.options import Options
+from pcnn_desktop.gui.forms import Choice
 from pcnn_desktop.gui.session import Session
 from pcnn_desktop.gui.shell import Shell
 from pcnn_desktop.gui.widgets import describe, row, text_label, tooltip
@@ -62,9 +62,9 @@ class FieldChooser(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self.field = describe(Options(), "Field", "What the canvas shows at the present wave")
+        self.field = describe(Choice(), "Field", "What the canvas shows at the present wave")
         self.field.activated.connect(lambda: session.show(field=self.field.currentData()))
-        self.layer = describe(Options(), "Layer", "The layer that the field and the probe's plot show")
+        self.layer = describe(Choice(), "Layer", "The layer that the field and the probe's plot show")
         self.layer.activated.connect(lambda: session.show(layer=self.layer.currentData()))
         layout = row(text_label("Show", wrap=False), self.field, self.layer)
         layout.setStretch(1, 1)

@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterator, Sequence
 
 from PySide6.QtCore import QPoint, QRect, QSize, Qt, Signal
 from PySide6.QtGui import QIcon, QImage, QPainter, QPixmap
-from PySide6.QtWidgets import QListWidget, QListWidgetItem, QProgressBar, QWidget
+from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
 from pcnn_desktop.core.progress import Progress
 from pcnn_desktop.gui.session import Session
+from pcnn_desktop.gui.status import Activity, duration
 from pcnn_desktop.gui.widgets import button, column, describe, row, text_label, tooltip
 from pcnn_desktop.workflow.trials import Bench, Candidate, Trial
 from pcnn_desktop.workflow.truth import SCORES
@@ -35,13 +36,10 @@ class Gallery(QWidget):
         self.list.itemClicked.connect(self._chosen)
         self.list.itemActivated.connect(self._chosen)
         self.status = text_label(muted=True)
-        self.bar = describe(QProgressBar(textVisible=False), "Progress", "How much is done")
-        self.bar.setMaximumWidth(160)
-        self.stop = button("Stop", "Try no more", self.cancel)
-        self._lane.progressed.connect(self._progressed)
+        self.activity = Activity(self._lane)
         self._lane.busy_changed.connect(self._show_state)
         close = button("Close", "Go back to the image", lambda: self.window().close())
-        below = row(self.status, self.bar, self.stop, close)
+        below = row(self.status, self.activity, close)
         below.setStretch(0, 1)
         self.setLayout(column(self.list, below))
         self._show_state()
@@ -57,8 +55,7 @@ class Gallery(QWidget):
 
         self.trials = []
         self.list.clear()
-        self.bar.setValue(0)
-        self._lane.submit(work, self._add)
+        self._lane.submit(work, self._add, title="Trying")
         self.changed.emit()
 
     def adopt(self, trial: Trial) -> None:
@@ -112,31 +109,22 @@ class Gallery(QWidget):
         icon.addPixmap(pixmap, QIcon.Mode.Selected)
         return icon
 
-    def _progressed(self, fraction: float, stage: str) -> None:
-        self.bar.setValue(round(100 * fraction))
-
     def _show_state(self) -> None:
-        for part in (self.bar, self.stop):
-            part.setVisible(self._lane.busy)
         scored = any(each.scored for each in self.trials)
         advice = "The best mean IoU is in bold." if scored else "Load a truth image to score them."
         footnote = MANY_REGIONS * any(each.regions for each in self.trials)
         self.status.setText(f"Click a result to adopt it. {advice * (not self._lane.busy)} {footnote}")
 
 
-def _time(trial: Trial) -> str:
-    return f"{trial.seconds * 1000:.0f} ms" if trial.seconds < 1 else f"{trial.seconds:.1f} s"
-
-
 def _caption(trial: Trial) -> str:
     if trial.problem:
         return "no result"
     if trial.scored is None:
-        return _time(trial)
-    return f"IoU {trial.scored.mean_iou():.3f}{'*' * bool(trial.regions)}, {_time(trial)}"
+        return duration(trial.seconds)
+    return f"IoU {trial.scored.mean_iou():.3f}{'*' * bool(trial.regions)}, {duration(trial.seconds)}"
 
 
 def _details(trial: Trial) -> str:
     scores = [f"{name}: {measure(trial.scored):.4f}" for name, measure in SCORES.items() if trial.scored]
     regions = [f"{trial.regions} regions. {MANY_REGIONS[2:]}"] * bool(trial.regions)
-    return trial.problem or "\n".join([*scores, f"Time: {_time(trial)}", *regions])
+    return trial.problem or "\n".join([*scores, f"Time: {duration(trial.seconds)}", *regions])

@@ -65,13 +65,8 @@ class PinnedRun(QObject):
         if self.mirror is None:
             self.mirror = Mirror(self._canvas)
             self._shell.stage.addWidget(self.mirror, 1)
-        title = (
-            "Difference"
-            if self.difference
-            else f"Pinned: {describe_run(self.outcome)}"
-            if self.outcome
-            else ""
-        )
+        pinned = f"Pinned: {describe_run(self.outcome)}" if self.outcome else ""
+        title = "Difference" if self.difference else pinned
         self.mirror.setVisible(self.outcome is not None)
         self.mirror.show_outcome(self.outcome, title, difference=self.difference)
         self._canvas.set_title("Now" if self.outcome else "")

@@ -13,7 +13,7 @@ from pcnn_desktop.gui.debugger.fields import FieldChooser, layer_name
 from pcnn_desktop.gui.debugger.neighbourhood import Neighbourhood
 from pcnn_desktop.gui.debugger.parts import SnugTable, control, fill, group
 from pcnn_desktop.gui.debugger.probing import Pin, Prober
-from pcnn_desktop.gui.dynamics.chart_card import ChartCard, caveat_of
+from pcnn_desktop.gui.dynamics.chart_card import ChartCard
 from pcnn_desktop.gui.shell import Shell
 from pcnn_desktop.gui.widgets import STRETCH, IconButton, button, column, describe, row, text_label
 
@@ -115,8 +115,8 @@ class ProbePanel(QWidget):
         for part in (self.fields, self.place, self.to_pulse, self.to_seed, self.tools):
             part.setVisible(not presenting)
         self.raster.setVisible(bool(outcome and outcome.run.free_running))
-        self.history.set_caveat(caveat_of(session))
-        self.sentence.setEnabled(not caveat_of(session))
+        self.history.set_caveat(session.runner.caveat)
+        self.sentence.setEnabled(not session.runner.caveat)
         if focus and outcome and focus.run is outcome.run:
             self._show_sentence(focus)
             self._show_numbers(focus)

@@ -16,7 +16,7 @@ from pcnn_desktop.engine.run import Run
 from pcnn_desktop.gui.actions import Command
 from pcnn_desktop.gui.canvas import Canvas, Viewer
 from pcnn_desktop.gui.canvas.sketching import trace
-from pcnn_desktop.gui.debugger.inquiry import Inquiry
+from pcnn_desktop.gui.inquiry import Inquiry
 from pcnn_desktop.gui.jobs import Policy
 from pcnn_desktop.gui.shell import Shell
 
@@ -39,9 +39,8 @@ def follow(question: tuple[Run, Pin, int], progress: Progress) -> Array:
     """The chain of capture of a pulse, (links + 1, 2), from the neuron to its seed."""
     run, pin, frame = question
     chain = run.capture_chain(*pin, frame)
-    return np.concatenate(
-        [np.array(chain[part]) for part in bands(len(chain), 10_000)]
-    )  # Parts free the GIL.
+    parts = bands(len(chain), 10_000)  # The GIL is free between them.
+    return np.concatenate([np.array(chain[part]) for part in parts])
 
 
 class Prober(QObject):

@@ -12,8 +12,8 @@ from pcnn_desktop.core.progress import Progress
 from pcnn_desktop.engine.run import Run
 from pcnn_desktop.gui.canvas import Canvas, Viewer
 from pcnn_desktop.gui.canvas.sketching import trace
-from pcnn_desktop.gui.debugger.inquiry import Inquiry
 from pcnn_desktop.gui.dynamics.live_chart import LiveChart
+from pcnn_desktop.gui.inquiry import Inquiry
 from pcnn_desktop.gui.shell import Shell
 from pcnn_desktop.gui.widgets import STRETCH, IconButton, column, describe, row, text_label
 from pcnn_desktop.workflow.marks import Point

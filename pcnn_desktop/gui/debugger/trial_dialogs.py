@@ -1,14 +1,15 @@
 """The dialogs that try every method, and that sweep one parameter."""
 
 from PySide6.QtCore import QSignalBlocker, QSize
-from PySide6.QtWidgets import QDialog, QDoubleSpinBox, QSpinBox
+from PySide6.QtWidgets import QDoubleSpinBox, QSpinBox
 
 from pcnn_desktop.core.errors import InputError
 from pcnn_desktop.core.parameters import Parameter
 from pcnn_desktop.gui.debugger.gallery import Gallery
 from pcnn_desktop.gui.debugger.parts import group
+from pcnn_desktop.gui.dialog import Dialog
 from pcnn_desktop.gui.dynamics.chart_card import ChartCard
-from pcnn_desktop.gui.dynamics.options import Options
+from pcnn_desktop.gui.forms import Choice, title_of
 from pcnn_desktop.gui.shell import Shell
 from pcnn_desktop.gui.widgets import STRETCH, button, column, describe, row, text_label
 from pcnn_desktop.methods import catalogue
@@ -16,24 +17,19 @@ from pcnn_desktop.methods.base import Method
 from pcnn_desktop.workflow.trials import Bench, sweep, sweep_chart
 
 
-class TrialDialog(QDialog):
+class TrialDialog(Dialog):
     """It closes when another image or plane comes on screen, since its results are not of that."""
 
     def __init__(self, shell: Shell, title: str, size: QSize) -> None:
-        super().__init__(shell)
-        self.setWindowTitle(title)
-        self.session = shell.session
+        super().__init__(shell, title, size)
         self.gallery = Gallery(shell.session)
-        self.resize(size.boundedTo(self.screen().availableSize() * 0.9))
         self.finished.connect(self.gallery.cancel)
-        for signal in (shell.session.place_changed, shell.closing):
-            signal.connect(self.close)
+        shell.session.place_changed.connect(self.close)
 
     def present(self) -> None:
         """Show the dialog, and start its trials afresh."""
         self.start()
-        self.show()
-        self.raise_()
+        super().present()
 
     def start(self) -> None:
         """Start the trials."""
@@ -57,16 +53,12 @@ class SweepDialog(TrialDialog):
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell, "Sweep a parameter", QSize(960, 640))
         self._method: Method | None = None
-        self.choice = describe(Options(), "Parameter", "The parameter to vary. The others stay as they are.")
-        self.choice.setSizeAdjustPolicy(Options.SizeAdjustPolicy.AdjustToContents)
+        self.choice = describe(Choice(), "Parameter", "The parameter to vary. The others stay as they are.")
+        self.choice.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToContents)
         self.choice.activated.connect(self._choose)
         self.low = describe(QDoubleSpinBox(), "From", "The first value")
         self.high = describe(QDoubleSpinBox(), "To", "The last value")
-        self.count = describe(
-            QSpinBox(minimum=2, maximum=100, value=10),
-            "Values",
-            "How many values to try",
-        )
+        self.count = describe(QSpinBox(minimum=2, maximum=100, value=10), "Values", "How many values to try")
         self.count.setSuffix(" values")
         self.range = group(row(text_label("from"), self.low, text_label("to"), self.high, self.count))
         for box in (self.low, self.high, self.count):
@@ -102,9 +94,7 @@ class SweepDialog(TrialDialog):
         else:
             self._method = method
             self.setWindowTitle(f"Sweep a parameter of {method.title}")
-            self.choice.offer(
-                {each.name: f"{each.title} {each.symbol}".strip() for each in method.parameters}, None
-            )
+            self.choice.offer({each.name: title_of(each) for each in method.parameters}, None)
             self._choose()
 
     def _choose(self) -> None:
@@ -139,7 +129,5 @@ class SweepDialog(TrialDialog):
             )
 
     def _adopt_nearest(self, x: float) -> None:
-        distances = {
-            each: abs(float(each.candidate.value or 0) - x) for each in self.gallery.trials if each.scored
-        }
-        self.gallery.adopt(min(distances, key=distances.__getitem__))
+        if scored := [each for each in self.gallery.trials if each.scored]:
+            self.gallery.adopt(min(scored, key=lambda each: abs(float(each.candidate.value or 0) - x)))

@@ -13,12 +13,12 @@ def install(shell: Shell, canvas: Canvas) -> None:
     def try_all() -> None:
         from pcnn_desktop.gui.debugger.trial_dialogs import TryAllDialog
 
-        (shell.findChild(TryAllDialog) or TryAllDialog(shell)).present()
+        TryAllDialog.of(shell).present()
 
     def sweep() -> None:
         from pcnn_desktop.gui.debugger.trial_dialogs import SweepDialog
 
-        (shell.findChild(SweepDialog) or SweepDialog(shell)).present()
+        SweepDialog.of(shell).present()
 
     def show_raster(start: Point, end: Point) -> None:
         from pcnn_desktop.gui.debugger.raster import RasterPane

@@ -9,20 +9,12 @@ from PySide6.QtWidgets import QApplication, QLabel, QSizePolicy, QWidget
 from pcnn_desktop.analysis.charts import Chart
 from pcnn_desktop.gui import theme
 from pcnn_desktop.gui.dynamics.live_chart import LiveChart
-from pcnn_desktop.gui.session import Session
 from pcnn_desktop.gui.widgets import column, describe, row, tooltip
 
 FADE_AFTER_MS = 200
 """A result that is replaced sooner than this would only flicker."""
 _GAP = "&nbsp; "
 _SAMPLES = {"solid": "━", "dashed": "╍", "dotted": "┅", "filled": "■", "points": "━"}
-
-
-def caveat_of(session: Session) -> str:
-    """Why the session's outcome is not the full result of the present samples and settings, or ""."""
-    if session.runner.outdated:
-        return "outdated"
-    return "preview" if session.outcome and session.outcome.stride > 1 else ""
 
 
 class ChartCard(QWidget):

@@ -17,11 +17,11 @@ from PySide6.QtWidgets import (
 
 from pcnn_desktop.analysis.charts import Chart, Line
 from pcnn_desktop.analysis.run_charts import Bayes, position
-from pcnn_desktop.gui.dynamics.chart_card import ChartCard, caveat_of
-from pcnn_desktop.gui.dynamics.options import Options
+from pcnn_desktop.gui.dynamics.chart_card import ChartCard
 from pcnn_desktop.gui.dynamics.player import Player
 from pcnn_desktop.gui.dynamics.plots import Plots
 from pcnn_desktop.gui.dynamics.transport import Transport
+from pcnn_desktop.gui.forms import Choice
 from pcnn_desktop.gui.runner import Outcome
 from pcnn_desktop.gui.shell import Shell
 from pcnn_desktop.gui.widgets import column, describe, row
@@ -38,12 +38,8 @@ class DynamicsPanel(QWidget):
 
     def __init__(self, shell: Shell, player: Player, plots: Plots) -> None:
         super().__init__()
-        self._session, self._commands, self._player, self._plots = (
-            shell.session,
-            shell.commands,
-            player,
-            plots,
-        )
+        self._session, self._commands = shell.session, shell.commands
+        self._player, self._plots = player, plots
         self.choice = ChartCard("Class densities", *self._choice_controls())
         self.waves = ChartCard("Threshold and front", legend_first=True)
         self.energy = ChartCard("Energy", legend_first=True)
@@ -83,7 +79,7 @@ class DynamicsPanel(QWidget):
         self._drawn = dict.fromkeys(self._drawn)  # It would keep a run in memory.
 
     def _choice_controls(self) -> list[QWidget]:
-        self.page = describe(Options(), "Channel of the densities", "Choose what the first plot shows")
+        self.page = describe(Choice(), "Channel of the densities", "Choose what the first plot shows")
         self.page.activated.connect(self._plots.turn_to)
         self.overrides = describe(
             QToolButton(autoRaise=True), "Overrides", "Type a line's value, or reset them"
@@ -114,7 +110,7 @@ class DynamicsPanel(QWidget):
 
     def _refresh(self) -> None:
         if self._plots.watched:
-            outcome, caveat = self._session.outcome, caveat_of(self._session)
+            outcome, caveat = self._session.outcome, self._session.runner.caveat
             summing = outcome is not None and not self._plots.has_energy(outcome)
             self.choice.set_caveat(caveat)
             self.waves.set_caveat(caveat)

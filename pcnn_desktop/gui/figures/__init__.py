@@ -19,7 +19,7 @@ from pcnn_desktop.gui.shell import Shell
 
 def install(shell: Shell, canvas: Canvas) -> None:
     """Add the commands. Each waits for the full result of the present samples and settings."""
-    session = shell.session
+    session, previews = shell.session, shell.session.lane()
 
     def command(name: str, text: str, order: int, tip: str, run: Callable[[], object]) -> Command:
         return Command(
@@ -32,7 +32,7 @@ def install(shell: Shell, canvas: Canvas) -> None:
             "Figure…",
             320,
             "The view, a strip of waves or a plot, for a paper",
-            lambda: FigureDialog(shell, canvas).open(),
+            lambda: FigureDialog(shell, canvas, previews).open(),
         ),
         command(
             "export-animation",

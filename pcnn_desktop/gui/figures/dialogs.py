@@ -7,9 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QImage, QPixmap
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QLabel, QLineEdit
+from PySide6.QtGui import QImage
+from PySide6.QtWidgets import QLineEdit
 
 from pcnn_desktop.analysis.charts import Chart
 from pcnn_desktop.analysis.run_charts import energy_chart, probe_chart
@@ -18,10 +17,13 @@ from pcnn_desktop.core.parameters import Parameter, Value, resolve
 from pcnn_desktop.core.progress import Progress
 from pcnn_desktop.core.view import View
 from pcnn_desktop.gui.canvas import Canvas
+from pcnn_desktop.gui.dialog import Dialog
 from pcnn_desktop.gui.dynamics.plots import Plots
-from pcnn_desktop.gui.forms import ParameterForm
+from pcnn_desktop.gui.forms import ParameterForm, with_value
+from pcnn_desktop.gui.jobs import Lane
+from pcnn_desktop.gui.picture_view import PictureView
 from pcnn_desktop.gui.shell import Shell
-from pcnn_desktop.gui.widgets import STRETCH, Notice, column, describe, row, text_label
+from pcnn_desktop.gui.widgets import STRETCH, column, describe, row, text_label
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -50,23 +52,18 @@ PREVIEW = 560, 420
 MOST_PANELS = 36
 
 
-class _RunDialog(QDialog):
+class _RunDialog(Dialog):
     """A form about the scene that was on the canvas when the dialog opened."""
 
     def __init__(self, shell: Shell, canvas: Canvas, title: str, parameters: Sequence[Parameter]) -> None:
-        super().__init__(shell)
+        super().__init__(shell, title)
         scene = canvas.scene()
         assert scene
-        self.shell, self.scene, self._on_screen, self._parameters = shell, scene, canvas.view, parameters
+        self.scene, self._on_screen, self._parameters = scene, canvas.view, parameters
         self._given: dict[str, Value] = {}
-        self.setWindowTitle(title)
         self.form = ParameterForm(parameters)
         self.form.setMinimumWidth(280)
         self.form.changed.connect(self.set)
-        self.buttons = QDialogButtonBox(
-            QDialogButtonBox.StandardButton.Save | QDialogButtonBox.StandardButton.Cancel
-        )
-        self.buttons.rejected.connect(self.reject)
         self.finished.connect(self.deleteLater)
 
     @property
@@ -81,7 +78,7 @@ class _RunDialog(QDialog):
 
     def set(self, name: str, value: Value) -> None:
         """Change one value. None is its default."""
-        self._given = {key: each for key, each in {**self._given, name: value}.items() if each is not None}
+        self._given = with_value(self._given, name, value)
         self.form.show_values(self._given)
 
 
@@ -90,8 +87,8 @@ class AnimationDialog(_RunDialog):
 
     def __init__(self, shell: Shell, canvas: Canvas) -> None:
         super().__init__(shell, canvas, "Export animation", ANIMATION)
-        self.buttons.accepted.connect(self._save)
-        self.setLayout(column(self.form, self.buttons, margin=14, spacing=12))
+        buttons = self.answers("Save…", "Choose a GIF, or a folder of frames", self._save)
+        self.setLayout(column(self.form, buttons, margin=14, spacing=12))
 
     def _save(self) -> None:
         scene, view, values = self.scene, self.view, self.values
@@ -109,11 +106,10 @@ class AnimationDialog(_RunDialog):
 class FigureDialog(_RunDialog):
     """A figure, with a preview of just what will be saved."""
 
-    def __init__(self, shell: Shell, canvas: Canvas) -> None:
+    def __init__(self, shell: Shell, canvas: Canvas, previews: Lane) -> None:
         super().__init__(shell, canvas, "Export figure", FIGURE)
-        self._lane = shell.session.lane()
+        self._lane = previews
         self.finished.connect(self._lane.cancel)
-        self.buttons.accepted.connect(self._save)
         frames = np.unique(np.linspace(0, len(self.scene.run.timeline) - 1, 5).round().astype(int))
         self._first = int(self.scene.run.free_running)
         self.waves = describe(
@@ -122,11 +118,11 @@ class FigureDialog(_RunDialog):
             "The waves of the strip, counted through the run as on the plots",
         )
         self.waves.textEdited.connect(self._preview)
-        self.notice = Notice()
-        self.picture = QLabel("Drawing…", alignment=Qt.AlignmentFlag.AlignCenter)
-        self.picture.setFixedSize(*PREVIEW)
+        self.preview = PictureView("Preview", "The figure as it will be saved", smooth=True)
+        self.preview.setFixedSize(*PREVIEW)
+        buttons = self.answers("Save…", "Choose a PNG, SVG or PDF file", self._save)
         options = column(self.form, row(text_label("Waves"), self.waves), self.notice, STRETCH)
-        self.setLayout(column(row(options, self.picture, spacing=16), self.buttons, margin=14, spacing=12))
+        self.setLayout(column(row(options, self.preview, spacing=16), buttons, margin=14, spacing=12))
         self._preview()
 
     def set(self, name: str, value: Value) -> None:
@@ -136,31 +132,22 @@ class FigureDialog(_RunDialog):
 
     def _preview(self) -> None:
         self.waves.setEnabled(self.values["content"] == STRIP)
-        draw, ratio = self._drawing(), self.devicePixelRatioF()
-        dpi = round(PREVIEW[0] * ratio * 25.4 / self.values["width"])
+        draw = self._drawing()
+        dpi = round(PREVIEW[0] * self.devicePixelRatioF() * 25.4 / self.values["width"])
 
         def render(progress: Progress) -> QImage:
             draw(dpi, progress).savefig(png := io.BytesIO(), format="png")
-            image = QImage.fromData(png.getvalue())
-            return image.scaled(
-                self.picture.maximumSize() * ratio,
-                Qt.AspectRatioMode.KeepAspectRatio,
-                Qt.TransformationMode.SmoothTransformation,
-            )
+            return QImage.fromData(png.getvalue())
 
-        def show(image: QImage) -> None:
-            image.setDevicePixelRatio(ratio)
-            self.picture.setPixmap(QPixmap.fromImage(image))
-            self.notice.say("")
+        self._lane.submit(render, self._show, self._show_nothing)
 
-        self._lane.submit(render, show, self._refuse)
+    def _show(self, picture: QImage) -> None:
+        self.preview.show_picture(picture)
+        self.notice.say("")
 
-    def _refuse(self, error: Exception) -> None:
-        self.picture.clear()
-        if isinstance(error, InputError):
-            self.notice.say(str(error))
-        else:
-            self.shell.session.fail(error)
+    def _show_nothing(self, error: Exception) -> None:
+        self.preview.show_picture(QImage())
+        self.refuse(error)
 
     def _save(self) -> None:
         draw, dpi = self._drawing(), self.values["dpi"]
@@ -191,18 +178,11 @@ class FigureDialog(_RunDialog):
         return draw
 
     def _chart(self, content: str) -> Callable[[Progress], Chart]:
-        session, plots, run, index = (
-            self.shell.session,
-            self.shell.findChild(Plots),
-            self.scene.run,
-            self.scene.index,
-        )
+        session, plots = self.session, self.shell.findChild(Plots)
+        run, index = self.scene.run, self.scene.index
         assert plots and session.outcome
-        pins, layer, bayes = (
-            session.display.pins,
-            session.display.layer,
-            plots.bayes if plots.bayesian else None,
-        )
+        pins, layer = session.display.pins, session.display.layer
+        bayes = plots.bayes if plots.bayesian else None
 
         def probed(progress: Progress) -> Chart:
             if not pins or not (probe := run.probe(*pins[-1], index)).traces:

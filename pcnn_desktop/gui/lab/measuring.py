@@ -1,6 +1,8 @@
 """The Measure dock: pixel size, clean-up, and the tables by class and by object."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,14 +12,17 @@ from PySide6.QtWidgets import QTabBar, QWidget
 
 from pcnn_desktop.analysis import cleanup
 from pcnn_desktop.core.arrays import Array
+from pcnn_desktop.core.classes import PixelClass
+from pcnn_desktop.core.image import PixelSize
 from pcnn_desktop.core.parameters import Value
 from pcnn_desktop.core.progress import Progress
 from pcnn_desktop.core.table import Table
 from pcnn_desktop.core.view import View
 from pcnn_desktop.gui.canvas import Canvas, Viewer
 from pcnn_desktop.gui.canvas.sketching import trace
-from pcnn_desktop.gui.forms import ParameterForm
+from pcnn_desktop.gui.forms import ParameterForm, with_value
 from pcnn_desktop.gui.lab.pixel_size import in_words
+from pcnn_desktop.gui.runner import Outcome
 from pcnn_desktop.gui.shell import Shell
 from pcnn_desktop.gui.widgets import STRETCH, TableView, button, column, describe, row, scrolling, text_label
 
@@ -37,7 +42,8 @@ class MeasurePanel(QWidget):
         self._canvas = canvas
         self._lane = session.lane()
         self._asked: object = None
-        self._measurement: Measurement | None = None
+        self._measure: Callable[[], Measurement] | None = None
+        """Work for the lane. It gives the same measurement each time, which keeps its tables."""
         self._order: Array = np.arange(0)
         self._sorting: tuple[int, bool] | None = None
         self._found: View | None = None
@@ -107,13 +113,7 @@ class MeasurePanel(QWidget):
             if session.outcome is None:
                 self.table.show_table(Table())
         elif (asked := (outcome, sheet.image.pixel_size, session.result_classes)) != self._asked:
-            from pcnn_desktop.analysis.measure import Measurement
-
-            self._asked, result = asked, outcome.result
-            image = replace(result.image, pixel_size=sheet.image.pixel_size)
-            self._measurement = Measurement(
-                image, result.planes, session.result_classes, result.recipe.cleanup
-            )
+            self._asked, self._measure = asked, cache(partial(_measurement, *asked))
             self._tabulate()
 
     def _sort(self, section: int | None) -> None:
@@ -125,18 +125,19 @@ class MeasurePanel(QWidget):
         self._tabulate()
 
     def _tabulate(self) -> None:
-        measurement, by_object, sorting = self._measurement, self._by_object, self._sorting
-        if measurement is None:
+        measure, by_object, sorting = self._measure, self._by_object, self._sorting
+        if measure is None:
             return
 
         def work(progress: Progress) -> tuple[Table, Array]:
-            return _for_the_dock(measurement.by_object if by_object else measurement.by_class, sorting)
+            return _for_the_dock(measure().by_object if by_object else measure().by_class, sorting)
 
         def show(outcome: tuple[Table, Array]) -> None:
             table, self._order = outcome
             self.table.show_table(table)
             self._mark(None)
-            unit = measurement.image.pixel_size.unit + "²" if measurement.image.pixel_size else "pixels"
+            size = measure().image.pixel_size
+            unit = f"{size.unit}²" if size else "pixels"
             self.caption.setText(f"{len(table.rows):,} objects. " * by_object + f"Areas in {unit}")
 
         self.caption.setText("Measuring…")
@@ -144,14 +145,14 @@ class MeasurePanel(QWidget):
 
     def _set(self, name: str, value: Value, gesture: object) -> None:
         project = self._session.project
-        settings = {key: each for key, each in {**project.cleanup, name: value}.items() if each is not None}
+        settings = with_value(project.cleanup, name, value)
         if settings != project.cleanup:
             self._session.edit("Change clean-up", replace(project, cleanup=settings), gesture=gesture)
 
     def _find(self, index: QModelIndex) -> None:
-        if not (self._by_object and self._measurement and index.isValid()) or self._lane.busy:
+        if not (self._by_object and self._measure and self._asked and index.isValid()) or self._lane.busy:
             return
-        box, seen = self._measurement.locate(int(self._order[index.row()])).box, self._canvas.view
+        box, seen = self._measure().locate(int(self._order[index.row()])).box, self._canvas.view
         longest = max(box.shape)
         if (
             longest * self._canvas.scale < 10
@@ -175,6 +176,13 @@ class MeasurePanel(QWidget):
             around = QRectF(viewer.to_widget(box.top, box.left), viewer.to_widget(box.bottom, box.right))
             path.addRoundedRect(around.adjusted(-4, -4, 4, 4), 5, 5)
             trace(painter, path, width=2.5)
+
+
+def _measurement(outcome: Outcome, size: PixelSize | None, classes: tuple[PixelClass, ...]) -> "Measurement":
+    from pcnn_desktop.analysis.measure import Measurement
+
+    result = outcome.result
+    return Measurement(replace(result.image, pixel_size=size), result.planes, classes, result.recipe.cleanup)
 
 
 def _for_the_dock(table: Table, sorting: tuple[int, bool] | None) -> tuple[Table, Array]:

@@ -3,15 +3,16 @@
 import math
 from dataclasses import replace
 
-from PySide6.QtWidgets import QCheckBox, QDialog, QDialogButtonBox, QLineEdit
+from PySide6.QtWidgets import QCheckBox, QLineEdit
 
 from pcnn_desktop.core.image import Image, PixelSize
 from pcnn_desktop.files.calibration import MICROMETRES
 from pcnn_desktop.gui.actions import Command
 from pcnn_desktop.gui.canvas import Canvas
-from pcnn_desktop.gui.forms import Choice
+from pcnn_desktop.gui.dialog import Dialog
+from pcnn_desktop.gui.forms import Choice, typed_number
 from pcnn_desktop.gui.shell import Shell
-from pcnn_desktop.gui.widgets import Notice, column, describe, row, text_label
+from pcnn_desktop.gui.widgets import column, describe, row, text_label
 from pcnn_desktop.workflow.marks import Point
 
 
@@ -54,15 +55,14 @@ def in_words(image: Image) -> str:
     return f"One pixel is {sides} {size.unit}"
 
 
-class PixelSizeDialog(QDialog):
+class PixelSizeDialog(Dialog):
     """Asks for the sides of a pixel or, given the length of a line in pixels, for its real length."""
 
     def __init__(self, shell: Shell, line: float | None = None) -> None:
-        super().__init__(shell)
+        super().__init__(shell, "Pixel size")
         assert shell.session.sheet
-        self._session, self._key, self._line = shell.session, shell.session.sheet.key, line
+        self._key, self._line = shell.session.sheet.key, line
         size = shell.session.sheet.image.pixel_size
-        self.setWindowTitle("Pixel size")
         self.across = describe(
             QLineEdit(), "Length" if line else "Pixel width", "A number. Leave it empty for no pixel size."
         )
@@ -80,12 +80,7 @@ class PixelSizeDialog(QDialog):
             "Also for other images",
             "Images with a pixel size of their own keep it",
         )
-        self.notice = Notice()
-        buttons = QDialogButtonBox(
-            QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel
-        )
-        buttons.accepted.connect(self._apply)
-        buttons.rejected.connect(self.reject)
+        buttons = self.answers("Set", "Measure in this size from now on", self._apply)
         self.finished.connect(self.deleteLater)
         entries = [self.across] if line else [self.across, text_label("×"), self.down]
         heading = (
@@ -104,7 +99,8 @@ class PixelSizeDialog(QDialog):
                 spacing=10,
             )
         )
-        self.others.setVisible(len(self._session.project.sheets) > 1)
+        self.accept_button.setDefault(True)
+        self.others.setVisible(len(self.session.project.sheets) > 1)
 
     def _apply(self) -> None:
         try:
@@ -112,21 +108,18 @@ class PixelSizeDialog(QDialog):
         except ValueError:
             self.notice.say("Give a number above 0, such as 0.65.")
             return
-        project = self._session.project
+        project = self.session.project
         sheets = tuple(
             replace(sheet, image=replace(sheet.image, pixel_size=size))
             if sheet.key == self._key or (self.others.isChecked() and sheet.image.pixel_size is None)
             else sheet
             for sheet in project.sheets
         )
-        self._session.edit("Set pixel size", replace(project, sheets=sheets))
+        self.session.edit("Set pixel size", replace(project, sheets=sheets))
         self.accept()
 
     def _size(self) -> PixelSize | None:
-        across, down = (
-            each.text().strip().replace(self.locale().decimalPoint(), ".")
-            for each in (self.across, self.down)
-        )
+        across, down = typed_number(self.across), typed_number(self.down)
         if not (across or down or self._line):
             return None
         sides = [float(text) / (self._line or 1) for text in (across, down or across)]

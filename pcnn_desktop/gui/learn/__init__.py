@@ -1,9 +1,6 @@
 """The Learn menu: the tour, the lessons, presentation mode, the experiments and the scene generator."""
 
-from collections.abc import Callable
-from functools import cache, partial
-
-from PySide6.QtWidgets import QDialog
+from functools import partial
 
 from pcnn_desktop.gui.actions import Command
 from pcnn_desktop.gui.canvas import Canvas
@@ -67,29 +64,23 @@ def _page_commands(shell: Shell, guide: Guide) -> list[Command]:
 
 
 def _dialog_commands(shell: Shell) -> list[Command]:
-    @cache
-    def experiments() -> QDialog:
+    def experiments() -> None:
         from pcnn_desktop.gui.learn.experiments import ExperimentsDialog
 
-        return ExperimentsDialog(shell)
+        ExperimentsDialog.of(shell).present()
 
-    @cache
-    def generator() -> QDialog:
+    def generator() -> None:
         from pcnn_desktop.gui.learn.generator import GeneratorDialog
 
-        return GeneratorDialog(shell)
-
-    def show(dialog: Callable[[], QDialog]) -> None:
-        dialog().show()
-        dialog().activateWindow()
+        GeneratorDialog.of(shell).present()
 
     return [
         Command(
             "experiments", "The papers' experiments…", "Learn", 400,
-            "Reproduce the figures and tables of the two papers", partial(show, experiments),
+            "Reproduce the figures and tables of the two papers", experiments,
         ),
         Command(
             "scene-generator", "Generate a scene…", "Learn", 401,
-            "Make a noisy test image whose truth is known", partial(show, generator),
+            "Make a noisy test image whose truth is known", generator,
         ),
     ]  # fmt: skip

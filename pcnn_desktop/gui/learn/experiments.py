@@ -4,20 +4,21 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from PySide6.QtCore import QStandardPaths, QUrl
+from PySide6.QtCore import QSize, QStandardPaths, QUrl
 from PySide6.QtGui import QDesktopServices, QImage
-from PySide6.QtWidgets import QBoxLayout, QDialog, QListWidget, QProgressBar, QSizePolicy, QSpinBox, QWidget
+from PySide6.QtWidgets import QBoxLayout, QListWidget, QSizePolicy, QSpinBox, QWidget
 
-from pcnn_desktop.core.errors import InputError
 from pcnn_desktop.core.progress import Progress
 from pcnn_desktop.experiments import catalogue
 from pcnn_desktop.experiments.catalogue import ALL, EXPERIMENTS, Takes
 from pcnn_desktop.experiments.generator import SEED
 from pcnn_desktop.experiments.study import Study
+from pcnn_desktop.gui.dialog import Dialog
 from pcnn_desktop.gui.forms import Choice
-from pcnn_desktop.gui.learn.picture import PictureView
+from pcnn_desktop.gui.picture_view import PictureView
 from pcnn_desktop.gui.shell import Shell
-from pcnn_desktop.gui.widgets import STRETCH, Notice, button, column, describe, row, text_label, tooltip
+from pcnn_desktop.gui.status import Activity
+from pcnn_desktop.gui.widgets import STRETCH, button, column, describe, row, text_label, tooltip
 
 _FOLDER_PREFERENCE = "experiments folder"
 _EVERYTHING = catalogue.Experiment(ALL, "All of them", "Every figure and table, from generated scenes.", "")
@@ -64,19 +65,15 @@ class OwnImages(QWidget):
         self.clear.setEnabled(bool(names))
 
 
-class ExperimentsDialog(QDialog):
+class ExperimentsDialog(Dialog):
     """Each run writes into a new folder, so no earlier result is overwritten."""
 
     def __init__(self, shell: Shell) -> None:
-        super().__init__(shell)
-        self.setWindowTitle("The papers' experiments")
-        self._shell, self._lane = shell, shell.session.lane()
+        super().__init__(shell, "The papers' experiments", QSize(1180, 640))
+        self._lane = shell.session.lane()
         self.output: Path | None = None
-        self.notice = Notice()
         self.setLayout(row(self._choices(), self._results(), margin=12, spacing=14))
-        self.resize(1180, 640)
         self._lane.busy_changed.connect(self._refresh)
-        self._lane.progressed.connect(self._advance)
         self.rejected.connect(self._lane.cancel)
         self.experiments.setCurrentRow(0)
         self._refresh()
@@ -85,15 +82,14 @@ class ExperimentsDialog(QDialog):
     def folder(self) -> Path:
         """Where each run makes its own folder."""
         documents = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation)
-        return Path(
-            str(self._shell.preferences.value(_FOLDER_PREFERENCE, Path(documents, "PCNN experiments")))
-        )
+        usual = Path(documents, "PCNN experiments")
+        return Path(str(self.shell.preferences.value(_FOLDER_PREFERENCE, usual)))
 
     def _choices(self) -> QWidget:
         self.experiments = describe(QListWidget(), "Experiment", "The experiment to run")
         self.experiments.addItems([each.title for each in _CHOICES])
         self.experiments.currentRowChanged.connect(self._chosen)
-        self.summary, self.own = text_label(), OwnImages(self._shell)
+        self.summary, self.own = text_label(), OwnImages(self.shell)
         self.seed = describe(QSpinBox(prefix="Seed ", maximum=int(SEED.high)), SEED.title, SEED.help)
         self.start = button("Run", "Run the experiment, and save its figures and numbers", self._run)
         self.start.setDefault(True)
@@ -118,12 +114,10 @@ class ExperimentsDialog(QDialog):
         self.onward = button("Next", "Show the next figure", lambda: self._step(1))
         self.status = text_label(muted=True, wrap=False)
         self.status.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self.bar = describe(QProgressBar(maximum=1000, textVisible=False), "Progress", "How much is done")
-        self.bar.setFixedSize(160, 10)
-        self.stop = button("Cancel", "Stop, and keep the files written so far", self._lane.cancel)
+        self.activity = Activity(self._lane)
         self.reveal = button("Open folder", "Show the PNG and CSV files of this run", self._reveal)
         self.elsewhere = button("Save in…", "Choose where the results go", self._ask_folder)
-        footer = row(self.status, self.bar, self.stop, self.elsewhere, self.reveal)
+        footer = row(self.status, self.activity, self.elsewhere, self.reveal)
         footer.setStretch(0, 1)
         return column(row(self.figures, self.back, self.onward, STRETCH), self.view, footer)
 
@@ -133,8 +127,8 @@ class ExperimentsDialog(QDialog):
         self.notice.say("")
 
     def _ask_folder(self) -> None:
-        if folder := self._shell.ask_folder("Save the experiments in"):
-            self._shell.preferences.setValue(_FOLDER_PREFERENCE, str(folder))
+        if folder := self.shell.ask_folder("Save the experiments in"):
+            self.shell.preferences.setValue(_FOLDER_PREFERENCE, str(folder))
             self.output = None
             self._refresh()
         self.activateWindow()
@@ -151,18 +145,11 @@ class ExperimentsDialog(QDialog):
 
         self.notice.say("")
         self.figures.clear()
-        self.bar.setValue(0)
-        self._lane.submit(work, self._add_figure, self._fail)
+        self._lane.submit(work, self._add_figure, self.refuse, title="Running")
 
     def _add_figure(self, figure: tuple[str, QImage]) -> None:
         self.figures.addItem(*figure)
         self._refresh()
-
-    def _fail(self, error: Exception) -> None:
-        if isinstance(error, InputError):
-            self.notice.say(str(error))
-        else:
-            self._shell.session.fail(error)
 
     def _step(self, count: int) -> None:
         self.figures.setCurrentIndex(self.figures.currentIndex() + count)
@@ -171,10 +158,6 @@ class ExperimentsDialog(QDialog):
         self.view.show_picture(self.figures.currentData() or QImage())
         self._refresh()
 
-    def _advance(self, fraction: float, stage: str) -> None:
-        self.bar.setValue(round(1000 * fraction))
-        self.status.setText(stage)
-
     def _reveal(self) -> None:
         QDesktopServices.openUrl(QUrl.fromLocalFile(str(self.output)))
 
@@ -182,13 +165,10 @@ class ExperimentsDialog(QDialog):
         busy, count, index = self._lane.busy, self.figures.count(), self.figures.currentIndex()
         saved = bool(count and self.output)
         self.start.setEnabled(not busy)
-        for part in (self.bar, self.stop):
-            part.setVisible(busy)
         self.elsewhere.setVisible(not busy)
         self.reveal.setEnabled(saved)
         self.figures.setEnabled(count > 0)
         self.back.setEnabled(index > 0)
         self.onward.setEnabled(index < count - 1)
-        if not busy:
-            self.status.setText(f"Saved in {self.output}" if saved else f"Results go into {self.folder}")
-            self.status.setToolTip(tooltip(self.status.text()))
+        self.status.setText(f"Saved in {self.output}" if saved else f"Results go into {self.folder}")
+        self.status.setToolTip(tooltip(self.status.text()))

@@ -3,32 +3,32 @@
 from functools import partial
 
 import numpy as np
+from PySide6.QtCore import QSize
 from PySide6.QtGui import QImage
-from PySide6.QtWidgets import QDialog
 
 from pcnn_desktop.core.arrays import Bytes
 from pcnn_desktop.core.classes import colour_table
 from pcnn_desktop.core.parameters import Settings, Value, resolve
 from pcnn_desktop.core.progress import Progress
 from pcnn_desktop.experiments import generator
-from pcnn_desktop.gui.forms import ParameterForm
+from pcnn_desktop.gui.dialog import Dialog
+from pcnn_desktop.gui.forms import ParameterForm, with_value
 from pcnn_desktop.gui.jobs import Policy
-from pcnn_desktop.gui.learn.picture import PictureView
 from pcnn_desktop.gui.learn.preparing import project_of
+from pcnn_desktop.gui.picture_view import PictureView
 from pcnn_desktop.gui.shell import Shell
-from pcnn_desktop.gui.widgets import STRETCH, button, column, row, text_label
+from pcnn_desktop.gui.widgets import STRETCH, column, row, text_label
 from pcnn_desktop.workflow.document import Document
 
 PREVIEW_SIZE = 256
 
 
-class GeneratorDialog(QDialog):
+class GeneratorDialog(Dialog):
     """The options beside a live preview. It keeps them while the window is open."""
 
     def __init__(self, shell: Shell) -> None:
-        super().__init__(shell)
-        self.setWindowTitle("Generate a scene")
-        self._shell, self._previews = shell, shell.session.lane(Policy.LATEST)
+        super().__init__(shell, "Generate a scene", QSize(1120, 560))
+        self._previews = shell.session.lane(Policy.LATEST)
         self._given: dict[str, Value] = {}
         self.form = ParameterForm(generator.SCENE_PARAMETERS)
         self.form.setFixedWidth(20 * self.fontMetrics().height())
@@ -39,7 +39,6 @@ class GeneratorDialog(QDialog):
             "Preview", "The scene, or its first channel unless it has three", smooth=False
         )
         self.truth = PictureView("Truth", "The class of each pixel, which comes with the scene", smooth=False)
-        self.accept_button = button("Open the scene", "Open it with its truth and a few samples", self._open)
         previews = row(
             column(text_label("Scene", muted=True), self.image, spacing=2),
             column(text_label("Truth", muted=True), self.truth, spacing=2),
@@ -47,15 +46,14 @@ class GeneratorDialog(QDialog):
         )
         right = column(previews, row(*self.class_forms, spacing=14), spacing=12)
         right.setStretch(0, 1)
-        buttons = row(STRETCH, button("Cancel", "Close without a scene", self.reject), self.accept_button)
+        buttons = self.answers("Open the scene", "Open it with its truth and a few samples", self._open)
         self.setLayout(
             column(row(column(self.form, STRETCH), right, spacing=20), buttons, margin=12, spacing=12)
         )
-        self.resize(1120, 560)
         self._refresh()
 
     def _set(self, name: str, value: Value) -> None:
-        self._given = {key: each for key, each in (self._given | {name: value}).items() if each is not None}
+        self._given = with_value(self._given, name, value)
         self._refresh()
 
     def _refresh(self) -> None:
@@ -72,9 +70,7 @@ class GeneratorDialog(QDialog):
         self.truth.show_picture(pictures[1])
 
     def _open(self) -> None:
-        self._shell.session.tasks.submit(
-            partial(_document, self._given), self._shell.adopt, title="Generating"
-        )
+        self.session.tasks.submit(partial(_document, self._given), self.shell.adopt, title="Generating")
         self.accept()
 
 

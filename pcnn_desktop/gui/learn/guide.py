@@ -5,11 +5,14 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
+from pcnn_desktop.gui.dialog import Dialog
 from pcnn_desktop.gui.dynamics.player import Player
 from pcnn_desktop.gui.dynamics.plots import Plots
+from pcnn_desktop.gui.jobs import Lane
 from pcnn_desktop.gui.learn.lessons import Lesson, Page
-from pcnn_desktop.gui.learn.waiting import Waiting
 from pcnn_desktop.gui.shell import Shell
+from pcnn_desktop.gui.status import ProgressBar, ShownWhileBusy
+from pcnn_desktop.gui.widgets import STRETCH, button, column, row, text_label
 
 if TYPE_CHECKING:
     from pcnn_desktop.gui.learn.preparing import Prepared
@@ -27,7 +30,7 @@ class Guide(QObject):
         assert player and plots
         self._player, self._plots, self._own_bayesian = player, plots, False
         self._lane = shell.session.lane()
-        self.waiting = Waiting(shell, self._lane)
+        _show_waiting(shell, self._lane)
         self.lesson: Lesson | None = None
         self.pages: list[Prepared] = []
         self.index = 0
@@ -95,3 +98,14 @@ class Guide(QObject):
             self._plots.set_bayesian(self._own_bayesian)
             self._session.show(presenting=False)
             self.changed.emit()
+
+
+def _show_waiting(shell: Shell, lane: Lane) -> None:
+    """Have a dialog stand in front of the window while a lesson gets ready."""
+    dialog = Dialog(shell, "Getting the lesson ready")
+    reason = "Rehearsing every page, so that none keeps you waiting.\nIt takes longest the first time."
+    cancel = row(STRETCH, button("Cancel", "Do not open the lesson", dialog.reject))
+    dialog.setLayout(column(text_label(reason, wrap=False), ProgressBar(lane), cancel, margin=16, spacing=12))
+    dialog.setModal(True)
+    dialog.rejected.connect(lane.cancel)
+    ShownWhileBusy(dialog, lane, 500)

@@ -8,10 +8,11 @@ from PySide6.QtWidgets import QWidget
 
 from pcnn_desktop.analysis.matching import as_truth
 from pcnn_desktop.analysis.scores import confusion
-from pcnn_desktop.core.arrays import Bytes
 from pcnn_desktop.core.parameters import Value
+from pcnn_desktop.core.progress import Progress
 from pcnn_desktop.experiments.entrants import verdict
 from pcnn_desktop.gui.forms import ParameterForm
+from pcnn_desktop.gui.inquiry import Inquiry
 from pcnn_desktop.gui.learn.guide import Guide
 from pcnn_desktop.gui.runner import Outcome
 from pcnn_desktop.gui.shell import Shell
@@ -29,8 +30,8 @@ class LessonPanel(QWidget):
     def __init__(self, shell: Shell, guide: Guide) -> None:
         super().__init__(visible=False)
         self._session, self._commands, self._guide = shell.session, shell.commands, guide
-        self._scoring = shell.session.lane()
-        self._scored: Outcome | None = None
+        self._verdict = Inquiry(shell.session, _verdict)
+        self._verdict.changed.connect(self._show_score)
         self.place, self.title, self.text = text_label(muted=True), text_label(), text_label()
         self.score = describe(text_label(bold=True), "Score", "The finished result against the scene's truth")
         self.form = ParameterForm(())
@@ -95,26 +96,21 @@ class LessonPanel(QWidget):
 
     def _follow(self) -> None:
         page, project, outcome = self._guide.page, self._session.project, self._session.outcome
-        self._ask_score(outcome if page and page.scored else None)
+        self._verdict.ask(outcome if page and page.scored else None)
         if page:
             own = outcome and outcome.result.recipe.method == page.method
             self.form.setEnabled(project.method == page.method)
             chosen = outcome.run.report.chosen if outcome and own else {}
             self.form.show_values(project.settings.get(page.method, {}), chosen)
 
-    def _ask_score(self, outcome: Outcome | None) -> None:
-        if outcome is self._scored:
-            return
-        self._scored = outcome
-        if outcome and (truth := outcome.request.sheet.truth) is not None:
-            self._scoring.submit(lambda progress: _verdict(outcome, truth[0]), self.score.setText)
-        else:
-            self._scoring.cancel()
-            self.score.clear()
+    def _show_score(self) -> None:
+        self.score.setText(self._verdict.answer or "")
 
 
-def _verdict(outcome: Outcome, truth: Bytes) -> str:
-    labels = outcome.labels
-    return verdict(
-        confusion(labels if outcome.result.recipe.classes else as_truth(labels, truth)[labels], truth)
-    )
+def _verdict(outcome: Outcome, progress: Progress) -> str:
+    if (planes := outcome.request.sheet.truth) is None:
+        return ""
+    labels, truth = outcome.labels, planes[0]
+    if not outcome.result.recipe.classes:
+        labels = as_truth(labels, truth)[labels]
+    return verdict(confusion(labels, truth))

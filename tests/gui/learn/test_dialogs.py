@@ -32,7 +32,7 @@ def test_cancel_stops_the_experiments(window, experiments, settle, tmp_path):
     experiments.experiments.setCurrentRow(experiments.experiments.count() - 1)
     experiments.start.click()
     assert not experiments.start.isEnabled()
-    experiments.stop.click()
+    experiments.activity.stop.click()
     settle(window)
     window.session.close()
     assert experiments.start.isEnabled() and len(list(tmp_path.rglob("*.png"))) <= 1
