@@ -139,7 +139,10 @@ def as_image(source: Image | ArrayLike, name: str = "The image") -> Image:
     """An image from an array of (height, width), (height, width, channels), or that with planes first."""
     if isinstance(source, Image):
         return _vetted(source)
-    pixels = np.asarray(source)
+    try:
+        pixels = np.asarray(source)
+    except ValueError as error:
+        raise InputError(f"{name} has rows of different lengths. Pass a rectangular array.") from error
     if pixels.dtype.kind not in "buif":
         raise InputError(f"{name} is not an array of real numbers. Read a file with read_image first.")
     if pixels.ndim not in (2, 3, 4):

@@ -52,6 +52,8 @@ class Method(ABC):
     overridable: tuple[str, ...] = ()
     """Symbols that a setting can override for one class and channel (from 1), as in `T_3_1=0.7`."""
     free_running = False
+    kept_share = 1.0
+    """The share of its `memory` that a finished run holds on to."""
     uses_places = True
     """If False, `segment` gives what `fit` and `apply` do, so one fit can serve every plane."""
 

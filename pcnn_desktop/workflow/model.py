@@ -56,8 +56,9 @@ class Model:
 
 def memory_needed(image: Image, recipe: Recipe) -> float:
     """About how many bytes it takes to segment an image and keep the runs of all its planes."""
-    pixels = image.planes * image.shape[0] * image.shape[1]
-    return catalogue.find(recipe.method).memory(pixels, image.channels, len(recipe.classes), recipe.settings)
+    method = catalogue.find(recipe.method)
+    pixels = round(image.shape[0] * image.shape[1] * (1 + method.kept_share * (image.planes - 1)))
+    return method.memory(pixels, image.channels, len(recipe.classes), recipe.settings)
 
 
 def check_fits(image: Image, recipe: Recipe) -> None:

@@ -25,6 +25,7 @@ def test_nan_infinity_and_masked_pixels_are_ignored_but_huge_ones_are_not():
     ("given", "words"),
     [
         ("cells.tif", "read_image"),
+        ([[1, 2], [3]], "different lengths"),
         (np.zeros(5), "shape"),
         (np.zeros((0, 5)), "no pixels"),
         (np.zeros((3, 9, 99)), r"99 channels.*stack\[\.\.\., None\]"),

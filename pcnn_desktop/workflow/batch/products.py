@@ -5,8 +5,8 @@ from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
+import imageio.v3 as iio
 import numpy as np
-import PIL.Image
 
 from pcnn_desktop.core.limits import MAX_CLASSES, check_memory
 from pcnn_desktop.core.progress import Progress, part
@@ -41,7 +41,8 @@ def make(order: Order, folder: Path, budget: Budget, progress: Progress) -> Find
         for kind, path in targets.items():
             exporter.write(kind, path)
         with atomic(folder / THUMBNAIL) as file:
-            PIL.Image.fromarray(small_overlay(segmented.worst, THUMBNAIL_SIDE)).save(file, "JPEG", quality=85)
+            thumbnail = small_overlay(segmented.worst, THUMBNAIL_SIDE)
+            file.write(iio.imwrite("<bytes>", thumbnail, plugin="pillow", extension=".jpg", quality=85))
         return _findings(segmented, exporter, left_out, sampled=bool(sheet.marks))
 
 
