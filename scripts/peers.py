@@ -34,8 +34,13 @@ def random_walker(image, samples):
 
 
 def grabcut(image, samples):
-    """Five rounds of OpenCV's GrabCut on an 8-bit colour image: class 1 is background, and 2 the object."""
-    mask = np.array([cv2.GC_PR_BGD, cv2.GC_BGD, cv2.GC_FGD], np.uint8)[samples]
+    """Five rounds of OpenCV's GrabCut on an 8-bit colour image: class 1 is background, and 2 the object.
+
+    Each pixel starts in the class of the nearest stroke.
+    """
+    back, front = (cv2.distanceTransform(np.uint8(samples != number), cv2.DIST_L2, 3) for number in (1, 2))
+    guess = np.where(front < back, cv2.GC_PR_FGD, cv2.GC_PR_BGD)
+    mask = np.choose(samples, [guess, cv2.GC_BGD, cv2.GC_FGD]).astype(np.uint8)
     cv2.setRNGSeed(0)
     cv2.grabCut(image, mask, None, np.zeros((1, 65)), np.zeros((1, 65)), 5, cv2.GC_INIT_WITH_MASK)
     return 1 + np.isin(mask, (cv2.GC_FGD, cv2.GC_PR_FGD)).astype(np.uint8)

@@ -16,6 +16,7 @@ from pcnn_desktop.methods.competitive.scene import Scene
 _DOUBT = {4: 0.0, 2: 0.25, 1: 0.0}
 """For each stride, the lead under which an interpolated value is not trusted."""
 _NOISE = 20
+"""A pixel stands out from the grain once its d² is this many times the median."""
 _CHUNK = 2048
 
 

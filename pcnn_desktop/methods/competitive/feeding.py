@@ -25,9 +25,8 @@ def add_enlarged(evidence: Array, extra: Array, stride: int) -> None:
 def turn_into_feeding(evidence: Array, guide: Array, valid: Mask | None, lenience: float) -> None:
     """Replace the evidence, (classes, height, width), by the feeding."""
     lattice = slice(None, None, _STRIDE), slice(None, None, _STRIDE)
-    shares = np.exp(2 * GAIN * (evidence[:, *lattice] - evidence[:, *lattice].max(axis=0))) + np.float32(
-        1e-12
-    )
+    sparse = evidence[:, *lattice]
+    shares = np.exp(2 * GAIN * (sparse - sparse.max(axis=0))) + np.float32(1e-12)
     shares *= (1 if valid is None else valid[lattice]) / shares.sum(axis=0)
     means, variance = _local_colours(shares, guide[:, *lattice].copy())
     precision = 1 / (np.float32(lenience) * variance)
@@ -49,9 +48,8 @@ def _local_colours(shares: Array, colour: Array) -> tuple[Array, Array]:
     def local_mean(share: Array) -> tuple[Array, Array]:
         weighted, weight = share * colour, blur(share) + np.float32(0.01)
         overall = weighted.sum(axis=(1, 2)) / (share.sum() + np.float32(1e-20))
-        mean = (
-            np.array([blur(each) + 0.01 * far for each, far in zip(weighted, overall, strict=True)]) / weight
-        )
+        near = np.array([blur(each) for each in weighted])
+        mean = (near + 0.01 * overall[:, None, None]) / weight
         return mean, share * np.square(colour - mean).sum(axis=0)
 
     means, squares = zip(*spread(local_mean, shares), strict=True)
@@ -61,12 +59,10 @@ def _local_colours(shares: Array, colour: Array) -> tuple[Array, Array]:
 
 @kernel(fastmath=True)
 def _feed(layers: Array, guide: Array, means: Array, precision: Array, top: int, bottom: int) -> None:
+    """Apply the module's equation to some rows, in place. `precision` is 1 / ν v."""
     width, one = layers.shape[2], np.float32(1)
-    best, total, misfit = (
-        np.empty(width, np.float32),
-        np.empty(width, np.float32),
-        np.empty(width, np.float32),
-    )
+    best, total = np.empty(width, np.float32), np.empty(width, np.float32)
+    misfit = np.empty(width, np.float32)
     wide, sharpness = np.empty(width + 2 * _STRIDE, np.float32), np.empty(width + 2 * _STRIDE, np.float32)
     for row in range(top, bottom):
         near = min((row + _STRIDE // 2) // _STRIDE, len(precision) - 1)

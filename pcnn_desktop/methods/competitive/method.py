@@ -23,7 +23,7 @@ from pcnn_desktop.methods.competitive.network import build_network
 from pcnn_desktop.methods.competitive.palette import colours_of, learn_palette
 from pcnn_desktop.methods.competitive.reach import locate
 from pcnn_desktop.methods.competitive.report import describe
-from pcnn_desktop.methods.competitive.sampling import Material, gather
+from pcnn_desktop.methods.competitive.sampling import Material, count_samples, gather
 from pcnn_desktop.methods.competitive.scene import scene_of
 from pcnn_desktop.methods.competitive.tuning import Tuning, choose_reach, feature_size, judge, tune
 
@@ -33,7 +33,7 @@ SMOOTHNESS = Parameter(
 )  # fmt: skip
 FEATURE_SIZE = Parameter(
     "feature_size", "Feature size", float, None, low=1, high=32,
-    help="The size, in pixels, of the detail that tells the classes apart. Raise it for coarse textures.",
+    help="Roughly the size, in pixels, of the detail that tells the classes apart. Raise it for coarse textures.",
 )  # fmt: skip
 REACH = Parameter(
     "reach", "Stay near my strokes", float, None, high=4, usual=(0, 2),
@@ -78,13 +78,14 @@ class Competitive(Method):
     @serial_algebra()
     def fit(self, examples: Sequence[Sampled], settings: Settings, progress: Progress) -> Fitted:
         """Learn a model for other planes, in which the classes count alike and exposure counts for little."""
-        material = gather(examples, examples[0], part(progress, 0, 0.7))
+        fullest = max(examples, key=lambda each: np.count_nonzero(count_samples(each)))
+        material = gather(examples, fullest, part(progress, 0, 0.7))
         check_distinct(material)
         progress(0.7, "Learning the classes")
         size = feature_size(settings, material)
         features = with_drift(with_borders(material), material, examples[0].plane.rgb)
         lesson, textured = _teach(material, features, size, favour=0.0)
-        grid, population = scene_of(examples[0].plane, material.basis, silent).grid, material.population
+        grid, population = scene_of(fullest.plane, material.basis, silent).grid, material.population
         character = judge(on_grid(lesson.evidence, grid), grid, textured)
         guessed = lesson.evidence.of(population.features).argmax(axis=0)
         layer = np.where(population.numbers, np.searchsorted(material.classes, population.numbers), guessed)

@@ -28,5 +28,5 @@ def describe(run: CompetitionRun, chosen: Mapping[str, Value]) -> Report:
     return Report(
         chosen,
         Table(("Class", "Mean F", "Won by linking, %"), rows),
-        densities=(Densities("Feeding F of the pixels that each class won", _EDGES, tuple(densities)),),
+        densities=(Densities("Feeding F", _EDGES, tuple(densities)),),
     )

@@ -62,7 +62,7 @@ class Material:
 def gather(sampled: Sequence[Sampled], shown: Sampled, progress: Progress) -> Material:
     """The material of all sampled planes. Only the one that is `shown` keeps its features afterwards."""
     basis = choose_basis([each.plane for each in sampled])
-    counts = [_count(np.ascontiguousarray(each.samples).ravel()) for each in sampled]
+    counts = [count_samples(each) for each in sampled]
     classes = np.flatnonzero(np.sum(counts, axis=0)).astype(np.uint8)
     quota = max(_TAKEN // len(classes), _FEWEST_A_CLASS)
 
@@ -92,6 +92,11 @@ def gather(sampled: Sequence[Sampled], shown: Sampled, progress: Progress) -> Ma
     # A few examples join the population, so that no class is missing from it.
     population = _merge([*populations, examples.only(first_of_each(examples.numbers, 8))])
     return Material(basis, classes, examples, population)
+
+
+def count_samples(sampled: Sampled) -> Array:
+    """How many samples each class number, from 0 to 255, has on a plane."""
+    return _count(np.ascontiguousarray(sampled.samples).ravel())
 
 
 def first_of_each(groups: Array, count: int) -> Array:
