@@ -1,5 +1,6 @@
 """Each thing that a user can ask for is one record, from which menus, keys, buttons and help are built."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -41,9 +42,8 @@ class Commands(QObject):
     def __init__(self, window: QMainWindow, refuse: Callable[[Exception], object]) -> None:
         super().__init__(window)
         self._window, self._refuse = window, refuse
-        self._menus = {
-            title: window.menuBar().addMenu(f"&{title}".replace("&Debug", "De&bug")) for title in MENUS
-        }
+        self._menus = {title: window.menuBar().addMenu(title) for title in MENUS}
+        _underline(window.menuBar().actions())
         self._orders: dict[QMenu, list[tuple[int, QAction]]] = {}
         self.records: dict[str, Command] = {}
         self._actions: dict[str, QAction] = {}
@@ -107,6 +107,8 @@ class Commands(QObject):
         self.refresh()
 
     def _insert(self, menu: QMenu, order: int, action: QAction) -> None:
+        if menu not in self._orders:
+            menu.aboutToShow.connect(lambda: _underline(menu.actions()))
         entries = self._orders.setdefault(menu, [])
         if all(other // 100 != order // 100 for other, _ in entries):
             separator = QAction(menu)
@@ -120,6 +122,18 @@ class Commands(QObject):
         before: Any = entries[index][1] if index < len(entries) else None
         menu.insertAction(before, action)
         entries.insert(index, (order, action))
+
+
+def _underline(actions: list[QAction]) -> None:
+    """Give each entry a letter of its own that chooses it: the start of a word if one is free."""
+    marked = {each: re.search(r"&(\w)", each.text().replace("&&", "")) for each in actions}
+    taken = {mark[1].lower() for mark in marked.values() if mark}
+    for action in (each for each in actions if not marked[each]):
+        text = action.text()
+        letters = (*re.finditer(r"(?<![\w&'])\w", text), *re.finditer(r"(?<!&)\w", text))
+        if free := next((each for each in letters if each[0].lower() not in taken), None):
+            taken.add(free[0].lower())
+            action.setText(f"{text[: free.start()]}&{text[free.start() :]}")
 
 
 def _sequences(key: str | QKeySequence.StandardKey) -> list[QKeySequence]:

@@ -27,15 +27,10 @@ def install_themes(shell: Shell) -> None:
         tip = "Follow the desktop's colours" if name == "system" else f"Use {name} colours"
         shell.commands.add(
             Command(
-                f"theme-{name}",
-                name.capitalize(),
-                "View/Theme",
-                820,
-                tip,
-                partial(choose, name),
+                f"theme-{name}", name.capitalize(), "View/Theme", 820, tip, partial(choose, name),
                 checked=partial(is_chosen, name),
             )
-        )
+        )  # fmt: skip
 
 
 class Pages(QStackedWidget):
@@ -56,15 +51,10 @@ class Pages(QStackedWidget):
             shell.restoreGeometry(geometry)
         shell.commands.add(
             Command(
-                "reset-layout",
-                "Reset layout",
-                "View",
-                830,
-                "Put the panels back where they started",
-                self._reset,
-                enabled=lambda: shell.session.sheet,
+                "reset-layout", "Reset layout", "View", 830, "Put the panels back where they started",
+                self._reset, enabled=lambda: shell.session.sheet,
             )
-        )
+        )  # fmt: skip
         shell.session.place_changed.connect(self._follow)
         shell.closing.connect(self._store)
 

@@ -1,11 +1,21 @@
 """Controls built from the declarations of parameters."""
 
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QWheelEvent
-from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QSizePolicy, QSlider, QToolButton, QWidget
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QLayout,
+    QLineEdit,
+    QSizePolicy,
+    QSlider,
+    QToolButton,
+    QWidget,
+)
 
 from pcnn_desktop.core.errors import InputError
 from pcnn_desktop.core.parameters import Parameter, Settings, Value, show
@@ -212,6 +222,18 @@ class ParameterForm(QWidget):
         """Show what the user has set, and what the method chose for the automatic parameters."""
         for name, control in self.controls.items():
             control.show_value(given.get(name), (chosen or {}).get(name))
+
+    def take_the_place_of(self, old: "ParameterForm", layout: QLayout, tab_after: QWidget) -> None:
+        """Stand where another form stood, for the Tab key too."""
+        layout.replaceWidget(old, self)
+        old.blockSignals(True)  # A half-typed number is not for the new parameters.
+        old.hide()
+        old.deleteLater()
+        stops = [each for each in self.findChildren(QWidget) if each.focusPolicy() & Qt.FocusPolicy.TabFocus]
+        for first, second in pairwise(
+            [tab_after, *(each for each in stops if each.window() is self.window())]
+        ):
+            self.setTabOrder(first, second)
 
     def _fold(self, unfolded: bool) -> None:
         self._folded.setVisible(unfolded)

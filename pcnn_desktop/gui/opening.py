@@ -31,38 +31,24 @@ def install(shell: Shell) -> None:
     """Add the commands that open things, and accept drops."""
     shell.commands.add(
         Command(
-            "new",
-            "New project",
-            "File",
-            10,
-            "Start again with no images",
-            lambda: shell.adopt(Document()),
+            "new", "New project", "File", 10, "Start again with no images", lambda: shell.adopt(Document()),
             (Keys.New,),
         ),
         Command(
             "open", "Open…", "File", 20, "Open images or a project", lambda: _ask(shell), (Keys.Open,), "open"
         ),
         Command(
-            "paste",
-            "Paste image",
-            "Edit",
-            110,
-            "Add the image on the clipboard",
-            lambda: _take(shell, QApplication.clipboard().mimeData()),
-            (Keys.Paste,),
+            "paste", "Paste image", "Edit", 110, "Add the image on the clipboard",
+            lambda: _take(shell, QApplication.clipboard().mimeData()), (Keys.Paste,),
         ),
         *(
             Command(
-                f"example-{key}",
-                entry["title"],
-                "File/Open example",
-                40,
-                entry["line"],
+                f"example-{key}", entry["title"], "File/Open example", 40, entry["line"],
                 partial(open_example, shell, key),
             )
             for key, entry in examples().items()
         ),
-    )
+    )  # fmt: skip
     recent.install(shell, lambda path: open_paths(shell, [path]))
     shell.setAcceptDrops(True)
     shell.installEventFilter(_Drops(shell))

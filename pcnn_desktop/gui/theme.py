@@ -73,6 +73,9 @@ def apply(theme: str) -> None:
     boxes = QPalette(palette)  # Their outline is drawn darker than the window, which is lost in the dark.
     boxes.setColor(role.Base, QColor(chosen.line if chosen is DARK else chosen.base))
     QApplication.setPalette(boxes, "QCheckBox")  # type: ignore[arg-type]
+    menus = QPalette(palette)  # So is theirs.
+    menus.setColor(role.Base, QColor(chosen.button))
+    QApplication.setPalette(menus, "QMenu")  # type: ignore[arg-type]
     # A gentler selection in lists, against which the classes' colours still show.
     palette.setColor(role.Highlight, QColor(chosen.selected))
     palette.setColor(role.HighlightedText, QColor(chosen.text))
@@ -82,8 +85,7 @@ def apply(theme: str) -> None:
 def icon(name: str, colour: str | None = None) -> QIcon:
     """resources/icons/NAME.svg, with "currentColor" as the theme's text colour or the one given."""
     made = QIcon(_pixmap(name, colour or colours().text))
-    if colours() is DARK:  # The style's own greying leaves a light icon light.
-        made.addPixmap(_pixmap(name, DARK.line), QIcon.Mode.Disabled)
+    made.addPixmap(_pixmap(name, colours().line), QIcon.Mode.Disabled)  # The style's own greying is too weak.
     return made
 
 

@@ -9,6 +9,7 @@ from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QApplication, QInputDialog
 
+from pcnn_desktop.analysis.charts import Chart, Curve
 from pcnn_desktop.core.image import as_image
 from pcnn_desktop.experiments import scenes
 from pcnn_desktop.gui import theme
@@ -271,7 +272,7 @@ def test_a_free_run_shows_its_time_signature_and_no_energy(segmented, panel, set
     summed()
     pulses = segmented.session.outcome.result.pulses
     np.testing.assert_array_equal(curves(panel.waves)["Pulses"].y, pulses.sum(axis=(1, 2)))
-    assert "no energy" in panel.energy.view.chart.help
+    assert panel.energy.isHidden() and panel.bayesian.isHidden()
 
 
 def test_redrawing_leaves_nothing_behind(segmented, panel, summed):
@@ -282,3 +283,15 @@ def test_redrawing_leaves_nothing_behind(segmented, panel, summed):
         QApplication.processEvents()
         assert panel.choice.view.backgroundBrush().color().name() == theme.colours().base
     assert len(panel.choice.view.scene().items()) == before
+
+
+def test_a_long_title_is_cut_between_words(panel):
+    panel.choice.show_chart(replace(panel.choice.view.chart, title="Feeding of the pixels " * 9))
+    heading = panel.choice.heading
+    assert heading.text().endswith("…</b>") and heading.sizeHint().width() <= heading.width()
+
+
+def test_an_axis_has_room_for_ticks_that_are_wider_than_its_ends(panel):
+    view = panel.energy.view
+    view.show_chart(Chart("", "", curves=(Curve("", np.arange(2.0), np.array([0, -1e6])),)))
+    assert view.plotItem.getAxis("left").maximumWidth() > view.fontMetrics().horizontalAdvance("−800k") + 8

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
@@ -49,7 +51,7 @@ def test_a_parameter_is_typed_checked_and_reset(segmented, settle, qtbot):
 
 def test_the_dock_shows_what_was_derived_by_class_name(segmented):
     table = segmented.docks["Method"].contents().derived.cells.table
-    assert {"T", "S_mid", "β"} <= set(table.columns)
+    assert {"T", "S_mid", "β"} <= set(table.columns) and "Channel" not in table.columns
     assert table.rows[0][table.columns.index("Class")] == "Class 2"
 
 
@@ -82,3 +84,22 @@ def test_model_only_can_be_left_on_an_image_with_no_samples(segmented):
     session.edit("Clear", session.project.without_class(1).without_class(2))
     segmented.commands["model-only"].trigger()
     assert not session.model_only
+
+
+def test_a_note_moves_no_control_and_one_derived_row_stands_upright(segmented, settle):
+    session, panel = segmented.session, segmented.docks["Method"].contents()
+    session.edit("Method", replace(session.project, method="kuntimad-ranganath"))
+    settle(segmented)
+    assert panel.notes.isVisible() and panel.notes.y() > panel.form.y()
+    assert {"β_min", "β_max", "Guarantee"} <= {name for name, _ in panel.derived.cells.table.rows}
+    assert not panel.derived.horizontalScrollBar().maximum()
+
+
+def test_tab_goes_from_the_method_to_its_parameters(segmented, settle, qtbot):
+    panel = segmented.docks["Method"].contents()
+    segmented.session.edit("Method", replace(segmented.session.project, method="safe"))
+    settle(segmented)
+    qtbot.waitUntil(segmented.isActiveWindow)
+    panel.choice.setFocus()
+    segmented.focusNextChild()
+    assert QApplication.focusWidget() is panel.form.controls["radius"].entry

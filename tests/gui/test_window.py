@@ -121,3 +121,13 @@ def test_the_canvas_can_be_painted_under_a_problem(segmented, settle):
     settle(segmented)
     assert advice.problem.isVisible() and "no result" in advice.line.text()
     assert segmented.workspace.childAt(advice.problem.geometry().center()) is segmented.canvas
+
+
+def test_a_letter_chooses_each_entry_of_a_menu(segmented, qtbot):
+    menu = segmented.commands.menu("Debug")
+    for _ in range(2):
+        menu.aboutToShow.emit()
+    entries = [each.text() for each in menu.actions() if not each.isSeparator()]
+    letters = [text.partition("&")[2][:1].lower() for text in entries]
+    assert all(text.count("&") <= 1 for text in entries) and letters.count("") <= 1
+    assert len(set(letters)) == len(letters)

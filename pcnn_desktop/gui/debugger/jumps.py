@@ -32,7 +32,7 @@ def install(shell: Shell, canvas: Canvas) -> None:
     def ask_pixel() -> None:
         canvas.ask_point(
             "Click the pixel to jump to",
-            lambda row, column: jump(View(row, column, row + 1, column + 1), "This pixel"),
+            lambda row, column: jump(View.pixel(row, column), "This pixel"),
         )
 
     def ask_region() -> None:

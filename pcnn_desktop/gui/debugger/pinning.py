@@ -12,7 +12,7 @@ from pcnn_desktop.gui.shell import Shell
 def describe_run(outcome: Outcome) -> str:
     """A run's method with what the user had set, such as "augmented, radius 2"."""
     method = outcome.result.recipe.method
-    given = outcome.request.project.settings.get(method, {})
+    given = outcome.request.project.settings_for(method)
     return ", ".join([method, *(f"{name} {show(value)}" for name, value in given.items())])
 
 

@@ -93,7 +93,7 @@ def _without_stale_settings(project: Project, plugin: plugins.Plugin) -> Project
     """Without the values of parameters that a plug-in's methods no longer have."""
     for method in map(catalogue.find, plugin.methods):
         declared = {each.name for each in method.parameters}
-        given = project.settings.get(method.name, {})
+        given = project.settings_for(method.name)
         if stale := [key for key in given if key not in declared and not method.is_override(key)]:
             project = project.with_settings(method.name, **dict.fromkeys(stale))
     return project

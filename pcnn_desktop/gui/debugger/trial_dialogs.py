@@ -123,7 +123,7 @@ class SweepDialog(TrialDialog):
         parameter = self.parameter
         self.scores.setVisible(sheet.truth is not None and parameter.kind in (int, float))
         if not self.scores.isHidden():
-            given = self.session.project.settings.get(self._method.name, {})
+            given = self.session.project.settings_for(self._method.name)
             self.scores.show_chart(
                 sweep_chart(parameter, self.gallery.trials, given.get(parameter.name, parameter.default))
             )

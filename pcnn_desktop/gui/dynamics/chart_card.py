@@ -97,4 +97,7 @@ class ChartCard(QWidget):
                 yield f'<span style="font-size: {points:.1f}pt">{_GAP.join(kept)}</span>'
         for count in range(min(len(parts), 8) - 1, 1 + bool(self.caveat), -1):
             yield _GAP.join([*parts[:count], "…"])
-        yield _GAP.join(parts[: 1 + bool(self.caveat)])
+        for words in range(self.view.chart.title.count(" ") + 1, 0, -1):
+            title = " ".join(self.view.chart.title.split()[:words])
+            cut = "…" * (title != self.view.chart.title)
+            yield _GAP.join([f"<b>{html.escape(title)}{cut}</b>", *parts[1 : 1 + bool(self.caveat)]])

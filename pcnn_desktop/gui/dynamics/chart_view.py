@@ -66,13 +66,14 @@ class ChartView(pg.PlotWidget):
         self.box.setMouseEnabled(False, False)
         self.box.disableAutoRange()
         self.plotItem.hideButtons()
-        self.plotItem.setContentsMargins(0, 5, 4, 0)
+        self.plotItem.setContentsMargins(0, 5, 10, 0)
         self.setMinimumSize(120, 70)
         self._restyle()
 
     def show_chart(self, chart: Chart, x_range: tuple[float, float] | None = None) -> None:
         """Show a chart, whole unless a range is given."""
         self.chart = chart
+        self.plotItem.setVisible(bool(chart.curves))
         self._scale_axes()
         for item in self._items[len(chart.curves) :]:
             self.box.removeItem(item)
@@ -81,7 +82,6 @@ class ChartView(pg.PlotWidget):
             self._items.append(pg.PlotCurveItem())
             self._items[-1].setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
             self.box.addItem(self._items[-1])
-        self.plotItem.setVisible(bool(chart.curves))
         self.show_range(x_range or chart.x_range)
 
     def show_range(self, x_range: tuple[float, float]) -> None:
@@ -165,7 +165,8 @@ class ChartView(pg.PlotWidget):
         )
         self._axes["bottom"].whole = chart.whole_x
         for side, ends in (("left", (low, high)), ("right", (least, most))):
-            widest = max((compact(float(f"{end:.2g}")) for end in ends), key=len)
+            near_ends = (end * share for end in ends for share in (1, 0.8))  # 800k is wider than 1M.
+            widest = max((compact(float(f"{each:.2g}")) for each in near_ends), key=len)
             self._axes[side].setWidth(self.fontMetrics().horizontalAdvance("0" * max(len(widest), 3)) + 13)
         self.plotItem.showAxis("right", bool(chart.right_label))
         if chart.right_logarithmic:
@@ -177,7 +178,8 @@ class ChartView(pg.PlotWidget):
             right.setScale(1 / self._right_scale)
 
     def _pen(self, colour: str | None, style: Style, width: float) -> QPen:
-        pen = QPen(QColor(colour or theme.colours().text), width * self._weight)
+        """`width` is in the widget's pixels, though a cosmetic pen counts the screen's."""
+        pen = QPen(QColor(colour or theme.colours().text), width * self._weight * self.devicePixelRatioF())
         pen.setStyle(_DASHES.get(style, Qt.PenStyle.SolidLine))
         pen.setCosmetic(True)
         return pen
@@ -205,14 +207,16 @@ class ChartView(pg.PlotWidget):
     def _draw_labels(self, painter: QPainter, area: QRectF) -> None:
         """Each label takes the highest free row beside its line. With none free, it is left out."""
         taken: list[QRectF] = []
+        ground = QColor(theme.colours().base)
+        ground.setAlpha(200)
         painter.setPen(QColor(theme.colours().text))
-        for line in sorted(
-            (each for each in self.shown_lines() if each.name), key=lambda each: not each.overridden
-        ):
+        named = [each for each in self.shown_lines() if each.name]
+        for line in sorted(named, key=lambda each: not each.overridden):
             text, across = line.name + " (set)" * line.overridden, self.point_of(line.x).x()
             width, height = painter.fontMetrics().horizontalAdvance(text) + 8, painter.fontMetrics().height()
             left = across if across + width <= area.right() else across - width
             places = (QRectF(left, area.top() + row * height, width, height) for row in range(LABEL_ROWS))
             if place := next((each for each in places if not any(map(each.intersects, taken))), None):
+                painter.fillRect(place.adjusted(3, 0, -3, 0), ground)
                 painter.drawText(place, Qt.AlignmentFlag.AlignCenter, text)
                 taken.append(place)

@@ -34,7 +34,7 @@ _AWAITED = {
 
 
 class DynamicsPanel(QWidget):
-    """Three charts over the transport. A chart is drawn again only when what it shows has changed."""
+    """Three charts over the transport. Each is drawn when it changes, and one that a method lacks goes."""
 
     def __init__(self, shell: Shell, player: Player, plots: Plots) -> None:
         super().__init__()
@@ -145,9 +145,9 @@ class DynamicsPanel(QWidget):
         del self._drawn[card]
         self._drawn[card], make = wanted[card]
         chart, waves = make(), self.waves.view
-        card.show_chart(
-            chart, waves.x_range if card is self.energy and chart.x_range == waves.chart.x_range else None
-        )
+        zoomed_alike = card is self.energy and chart.x_range == waves.chart.x_range
+        card.show_chart(chart, waves.x_range if zoomed_alike else None)
+        card.setVisible(bool(chart.curves) or self._session.outcome is None)
         self._show_controls(self._session.outcome)
         self._show_cursor()
 
@@ -157,13 +157,14 @@ class DynamicsPanel(QWidget):
         self.page.offer(dict(enumerate(names)), plots.page)
         self.page.setVisible(len(names) > 1)
         moved = len(plots.overrides())
-        self.overrides.setText(f"{moved} set by you " if moved else "Set ")
+        self.overrides.setText(f"{moved} set " if moved else "Set ")
         self.overrides.setVisible(bool(moved or self._movable_lines()) and not presenting)
         self.bayesian.setChecked(plots.bayesian)
         self.bayesian.setEnabled(outcome is not None)
+        self.bayesian.setHidden(self.energy.isHidden())
         self.transport.speed.setVisible(not presenting)
         for box, value in zip(self.constants, (plots.bayes.c1, plots.bayes.c2), strict=True):
-            box.setVisible(plots.bayesian and not presenting)
+            box.setVisible(plots.bayesian and not presenting and not self.energy.isHidden())
             if box.value() != value:
                 with QSignalBlocker(box):
                     box.setValue(value)

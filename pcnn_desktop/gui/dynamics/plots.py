@@ -96,7 +96,7 @@ class Plots(QObject):
         report = outcome.run.report
         keys = {marker.key for densities in report.densities for marker in densities.markers}
         keys |= {report.criterion.key} if report.criterion else set()
-        given = self.session.project.settings.get(outcome.result.recipe.method, {})
+        given = self.session.project.settings_for(outcome.result.recipe.method)
         return {key: value for key, value in given.items() if key in keys}
 
     def override(self, key: str, value: float | None, gesture: object = None) -> None:
@@ -122,7 +122,7 @@ class Plots(QObject):
         if outcome:
             method = outcome.result.recipe.method
             edited = project.with_settings(method, **changes)
-            if edited.settings[method] != project.settings.get(method, {}):
+            if edited.settings[method] != project.settings_for(method):
                 self.session.edit(title, edited, gesture=gesture)
 
     def _wanted(self) -> Run | None:

@@ -28,44 +28,26 @@ def install(shell: Shell, canvas: Canvas) -> None:
 
     shell.commands.add(
         command(
-            "export-figure",
-            "Figure…",
-            320,
-            "The view, a strip of waves or a plot, for a paper",
+            "export-figure", "Figure…", 320, "The view, a strip of waves or a plot, for a paper",
             lambda: FigureDialog(shell, canvas, previews).open(),
         ),
         command(
-            "export-animation",
-            "Animation…",
-            330,
-            "The run as a GIF or as numbered frames",
+            "export-animation", "Animation…", 330, "The run as a GIF or as numbered frames",
             lambda: AnimationDialog(shell, canvas).open(),
         ),
         command(
-            "export-field",
-            "Field as TIFF…",
-            340,
-            "The values of the field on show, at this wave",
+            "export-field", "Field as TIFF…", 340, "The values of the field on show, at this wave",
             partial(_export_field, shell, canvas),
         ),
         command(
-            "export-numbers",
-            "Numbers as CSV…",
-            350,
-            "The threshold, front and energy at each wave",
+            "export-numbers", "Numbers as CSV…", 350, "The threshold, front and energy at each wave",
             partial(_export_numbers, shell),
         ),
         Command(
-            "copy-python",
-            "Copy as Python",
-            "Edit",
-            120,
-            "Copy code that reproduces this run",
-            partial(_copy_python, shell),
-            ("Ctrl+Shift+C",),
-            enabled=lambda: session.sheet,
+            "copy-python", "Copy as Python", "Edit", 120, "Copy code that reproduces this run",
+            partial(_copy_python, shell), ("Ctrl+Shift+C",), enabled=lambda: session.sheet,
         ),
-    )
+    )  # fmt: skip
 
 
 def _export_field(shell: Shell, canvas: Canvas) -> None:

@@ -26,16 +26,11 @@ def install(shell: Shell) -> None:
         order += 100 if kind.name in GROUP_STARTS else 1
         shell.commands.add(
             Command(
-                f"export-{kind.name}",
-                f"{kind.title}…",
-                "File/Export",
-                order,
-                kind.help,
-                partial(_export, shell, kind),
-                ("Ctrl+E",) if kind.name == "labels" else (),
+                f"export-{kind.name}", f"{kind.title}…", "File/Export", order, kind.help,
+                partial(_export, shell, kind), ("Ctrl+E",) if kind.name == "labels" else (),
                 enabled=lambda: shell.session.sheet,
             )
-        )
+        )  # fmt: skip
 
 
 def _export(shell: Shell, kind: ExportKind) -> None:

@@ -25,26 +25,16 @@ def install(shell: Shell, canvas: Canvas) -> None:
 
     shell.commands.add(
         Command(
-            "pixel-size",
-            "Pixel size…",
-            "Edit",
-            420,
-            "Type the size of a pixel",
-            lambda: PixelSizeDialog(shell).open(),
-            icon="rename",
-            enabled=lambda: shell.session.sheet,
+            "pixel-size", "Pixel size…", "Edit", 420, "Type the size of a pixel",
+            lambda: PixelSizeDialog(shell).open(), icon="rename", enabled=lambda: shell.session.sheet,
         ),
         Command(
-            "scale-bar",
-            "Pixel size from a scale bar",
-            "Edit",
-            430,
+            "scale-bar", "Pixel size from a scale bar", "Edit", 430,
             "Set the pixel size by drawing along a scale bar",
-            lambda: canvas.ask_line("Drag from one end of the scale bar to the other", drawn),
-            icon="ruler",
+            lambda: canvas.ask_line("Drag from one end of the scale bar to the other", drawn), icon="ruler",
             enabled=lambda: shell.session.sheet,
         ),
-    )
+    )  # fmt: skip
 
 
 def in_words(image: Image) -> str:

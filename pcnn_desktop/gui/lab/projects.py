@@ -33,27 +33,14 @@ class ProjectFiles(QObject):
 
         shell.commands.add(
             Command(
-                "save",
-                "Save project",
-                "File",
-                110,
-                "Save the images, samples and settings in one file",
-                self.save,
-                (QKeySequence.StandardKey.Save,),
-                "save",
-                enabled=has_images,
+                "save", "Save project", "File", 110, "Save the images, samples and settings in one file",
+                self.save, (QKeySequence.StandardKey.Save,), "save", enabled=has_images,
             ),
             Command(
-                "save-as",
-                "Save project as…",
-                "File",
-                120,
-                "Save the project under another name",
-                lambda: self.save(ask=True),
-                ("Ctrl+Shift+S",),
-                enabled=has_images,
+                "save-as", "Save project as…", "File", 120, "Save the project under another name",
+                lambda: self.save(ask=True), ("Ctrl+Shift+S",), enabled=has_images,
             ),
-        )
+        )  # fmt: skip
         shell.openers[PROJECT_SUFFIX] = self.open
         shell.close_guards.append(self._may_close)
         self._session.tasks.busy_changed.connect(self._close_if_due)

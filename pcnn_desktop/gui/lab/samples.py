@@ -29,33 +29,19 @@ def install(shell: Shell) -> None:
 
     shell.commands.add(
         Command(
-            "load-samples",
-            "Load samples…",
-            "File",
-            210,
-            "Add samples from a label image or ImageJ ROIs",
-            choose,
-            enabled=lambda: session.sheet,
+            "load-samples", "Load samples…", "File", 210, "Add samples from a label image or ImageJ ROIs",
+            choose, enabled=lambda: session.sheet,
         ),
         Command(
-            "save-samples",
-            "Save samples…",
-            "File",
-            220,
-            "Save this image's samples as a label image or ImageJ ROIs",
-            partial(_save_samples, shell),
+            "save-samples", "Save samples…", "File", 220,
+            "Save this image's samples as a label image or ImageJ ROIs", partial(_save_samples, shell),
             enabled=lambda: session.sheet and session.sheet.marks,
         ),
         Command(
-            "save-model",
-            "Save model…",
-            "File",
-            230,
-            "Save the fitted model, for the pcnn command or Python",
-            partial(_save_model, shell),
-            enabled=lambda: session.sheet,
+            "save-model", "Save model…", "File", 230, "Save the fitted model, for the pcnn command or Python",
+            partial(_save_model, shell), enabled=lambda: session.sheet,
         ),
-    )
+    )  # fmt: skip
     shell.openers.update(dict.fromkeys(ROI_SUFFIXES, partial(load_samples, shell)))
 
 

@@ -23,7 +23,7 @@ def install(shell: Shell, canvas: Canvas) -> None:
 def _lesson_commands(guide: Guide) -> list[Command]:
     commands = [Command("tour", tour().title, "Learn", 0, tour().summary, partial(guide.start, tour()))]
     for number, (name, lesson) in enumerate(lessons().items(), 1):
-        text, start = f"&{number}  {lesson.title}", partial(guide.start, lesson)
+        text, start = f"{number}  {lesson.title}", partial(guide.start, lesson)
         commands.append(Command(f"lesson-{name}", text, "Learn", 100 + number, lesson.summary, start))
     return commands
 

@@ -14,11 +14,11 @@ from pcnn_desktop.experiments import generator
 from pcnn_desktop.gui.dialog import Dialog
 from pcnn_desktop.gui.forms import ParameterForm, with_value
 from pcnn_desktop.gui.jobs import Policy
-from pcnn_desktop.gui.learn.preparing import project_of
 from pcnn_desktop.gui.picture_view import PictureView
 from pcnn_desktop.gui.shell import Shell
 from pcnn_desktop.gui.widgets import STRETCH, column, row, text_label
 from pcnn_desktop.workflow.document import Document
+from pcnn_desktop.workflow.examples import project_of
 
 PREVIEW_SIZE = 256
 

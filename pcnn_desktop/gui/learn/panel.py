@@ -39,7 +39,8 @@ class LessonPanel(QWidget):
         self.page = scrolling(self._column)
         self.back = button("Back", "Go back a page (Page Up)", self._commands["previous-page"].trigger)
         self.onward = button("Next", "Go on (Page Down), or end the lesson after its last page", self._go_on)
-        heading = row(self.place, self._commands.button("end-lesson"))
+        self._end = self._commands.button("end-lesson")
+        heading = row(self.place, self._end)
         heading.setStretch(0, 1)
         self.present = button("Present", "Start or stop presenting (F5)", self._commands["present"].trigger)
         footer = row(
@@ -83,10 +84,7 @@ class LessonPanel(QWidget):
             self.page.verticalScrollBar().setValue(0)
             old, self.form = self.form, ParameterForm(guide.pages[guide.index].parameters)
             self.form.changed.connect(self._set)
-            self._column.replaceWidget(old, self.form)
-            old.blockSignals(True)  # A half-typed number must not reach the new page.
-            old.hide()
-            old.deleteLater()
+            self.form.take_the_place_of(old, self._column, self._end)
         self._follow()
 
     def _set(self, name: str, value: Value, gesture: object) -> None:
@@ -101,7 +99,7 @@ class LessonPanel(QWidget):
             own = outcome and outcome.result.recipe.method == page.method
             self.form.setEnabled(project.method == page.method)
             chosen = outcome.run.report.chosen if outcome and own else {}
-            self.form.show_values(project.settings.get(page.method, {}), chosen)
+            self.form.show_values(project.settings_for(page.method), chosen)
 
     def _show_score(self) -> None:
         self.score.setText(self._verdict.answer or "")

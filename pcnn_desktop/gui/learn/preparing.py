@@ -3,18 +3,15 @@
 from dataclasses import dataclass, replace
 from importlib import import_module
 
-from pcnn_desktop.core.arrays import Bytes
 from pcnn_desktop.core.parameters import Parameter
 from pcnn_desktop.core.progress import Progress, in_turn
 from pcnn_desktop.core.view import View
-from pcnn_desktop.experiments.scenes import Scene
 from pcnn_desktop.gui.display import Display
 from pcnn_desktop.gui.learn.lessons import Lesson, Page
 from pcnn_desktop.methods import catalogue
-from pcnn_desktop.workflow.examples import example_project
-from pcnn_desktop.workflow.marks import marks_of
+from pcnn_desktop.workflow.examples import example_project, project_of
 from pcnn_desktop.workflow.picture import compose, grid, scene
-from pcnn_desktop.workflow.project import Project, Sheet
+from pcnn_desktop.workflow.project import Project
 from pcnn_desktop.workflow.segmenting import Segmenter
 
 
@@ -39,12 +36,6 @@ class Prepared:
             name: tuple(value) if isinstance(value, list) else value for name, value in page.display.items()
         }
         return replace(usual, **given)  # type: ignore[arg-type]
-
-
-def project_of(made: Scene, samples: Bytes | None) -> Project:
-    """A generated scene, with its truth attached."""
-    marks = () if samples is None else marks_of(samples[None])
-    return Project((Sheet(made.image, marks, truth=made.truth[None]),), made.classes)
 
 
 def prepare(lesson: Lesson, progress: Progress) -> list[Prepared]:

@@ -39,11 +39,13 @@ class Staging(QObject):
         if presenting == self._presenting:
             return
         self._presenting = presenting
+        if not presenting:
+            shell.setFont(QFont())  # Large type would not let the docks go back to their sizes.
         self._arrange()
         shell.menuBar().setVisible(not presenting)
         shell.statusBar().setVisible(not presenting)
-        shell.setFont(self._large_font() if presenting else QFont())
         if presenting:
+            shell.setFont(self._large_font())
             self._own_window_state = shell.windowState()
         shell.setWindowState(Qt.WindowState.WindowFullScreen if presenting else self._own_window_state)
 
@@ -77,6 +79,8 @@ class Staging(QObject):
                 dock.hide()
         for dock in shown:
             dock.present()
+        if not probing:
+            shell.docks["Method"].raise_()
         if self._presenting:
             shell.toolbar.hide()
             shell.setCorner(Qt.Corner.BottomRightCorner, BOTTOM)  # The plots need the whole width.

@@ -74,14 +74,7 @@ def install_commands(shell: Shell) -> None:
 
     shell.commands.add(
         Command(
-            "add-class",
-            "Add class",
-            "Edit",
-            210,
-            "Add a class",
-            add,
-            ("A",),
-            "add",
+            "add-class", "Add class", "Edit", 210, "Add a class", add, ("A",), "add",
             enabled=lambda: session.sheet,
         ),
         when_chosen("rename-class", "Rename class", 220, "Rename the class", rename, "rename"),
@@ -94,31 +87,21 @@ def install_commands(shell: Shell) -> None:
         when_chosen(
             "delete-class", "Delete class", 250, "Delete the class and its samples", delete, "delete"
         ),
-    )
+    )  # fmt: skip
     for number in range(1, 10):
         shell.commands.add(
             Command(
-                f"class-{number}",
-                f"Class {number}",
-                "Edit/Draw with",
-                260,
-                f"Draw with class {number}",
-                partial(session.show, label=number),
-                (str(number),),
-                enabled=partial(_class, session, number),
+                f"class-{number}", f"Class {number}", "Edit/Draw with", 260, f"Draw with class {number}",
+                partial(session.show, label=number), (str(number),), enabled=partial(_class, session, number),
             )
-        )
+        )  # fmt: skip
     for label, (text, tip) in IGNORES.items():
         shell.commands.add(
             Command(
-                text.lower().replace(" ", "-"),
-                text,
-                "Edit/Draw with",
-                300,
-                tip,
+                text.lower().replace(" ", "-"), text, "Edit/Draw with", 300, tip,
                 partial(session.show, label=label),
             )
-        )
+        )  # fmt: skip
 
 
 class ClassPanel(QWidget):

@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QStandardItemModel
 from PySide6.QtWidgets import QWidget
 
+from pcnn_desktop.core.classes import PixelClass
 from pcnn_desktop.core.parameters import Value
 from pcnn_desktop.core.progress import Progress
 from pcnn_desktop.core.table import Cell, Table
@@ -48,17 +49,10 @@ class MethodPanel(QWidget):
         )
         self.heading = text_label("What it derived", bold=True)
         self.derived = TableView("Derived values", "The values that the method worked out for this run")
+        # What a run says comes last, so that no control moves under the pointer when it changes.
+        said = self.notes, self.heading, self.derived
         self._column = column(
-            self.choice,
-            self.summary,
-            self.notes,
-            self.form,
-            self.reset,
-            self.heading,
-            self.derived,
-            STRETCH,
-            margin=8,
-            spacing=8,
+            self.choice, self.summary, self.form, self.reset, *said, STRETCH, margin=8, spacing=8
         )
         self.setLayout(column(scrolling(self._column)))
         for signal in (session.project_changed, session.place_changed, session.result_changed):
@@ -112,7 +106,7 @@ class MethodPanel(QWidget):
         self.choice.setCurrentIndex(self.choice.findData(project.method) if project.method else 0)
         if method is not self._shown:
             self._show_method(method)
-        given = project.settings.get(self._name, {})
+        given = project.settings_for(self._name)
         outcome = self._session.outcome
         if outcome and outcome.result.recipe.method != self._name:
             outcome = None
@@ -127,20 +121,13 @@ class MethodPanel(QWidget):
         self.summary.setText(method.summary if method else "")
         self.form = ParameterForm(method.parameters if method else ())
         self.form.changed.connect(self._set)
-        self._column.replaceWidget(old, self.form)
-        old.hide()
-        old.deleteLater()
+        self.form.take_the_place_of(old, self._column, self.choice)
 
     def _show_derived(self, table: Table) -> None:
         for part in (self.heading, self.derived):
             part.setVisible(bool(table.rows))
         self.derived.setEnabled(self._session.runner.current is not None)
-        if "Class" in table.columns:
-            names: dict[Cell, Cell] = {each.number: each.name for each in self._session.result_classes}
-            at = table.columns.index("Class")
-            rows = [(*cells[:at], names.get(cells[at], cells[at]), *cells[at + 1 :]) for cells in table.rows]
-            table = replace(table, rows=rows)
-        self.derived.show_table(table)
+        self.derived.show_table(_for_the_dock(table, self._session.result_classes))
         self.derived.fit_rows(TABLE_ROWS)
 
     def _chosen(self) -> None:
@@ -149,7 +136,7 @@ class MethodPanel(QWidget):
 
     def _set(self, name: str, value: Value, gesture: object) -> None:
         project = self._session.project
-        if project.settings.get(self._name, {}).get(name) != value:
+        if project.settings_for(self._name).get(name) != value:
             self._session.edit(
                 f"Set {name}", project.with_settings(self._name, **{name: value}), gesture=gesture
             )
@@ -161,3 +148,16 @@ class MethodPanel(QWidget):
         self._session.edit(
             "Reset parameters", replace(project, settings={**project.settings, self._name: {}})
         )
+
+
+def _for_the_dock(table: Table, classes: tuple[PixelClass, ...]) -> Table:
+    """With the classes' names, and narrow: a lone channel is not numbered, and a lone row stands upright."""
+    columns = {name: [cells[at] for cells in table.rows] for at, name in enumerate(table.columns)}
+    if "Class" in columns:
+        names: dict[Cell, Cell] = {each.number: each.name for each in classes}
+        columns["Class"] = [names.get(cell, cell) for cell in columns["Class"]]
+    if set(columns.get("Channel", ())) <= {1, None}:
+        columns.pop("Channel", None)
+    if len(table.rows) == 1:
+        return Table(("Quantity", "Value"), [(name, cells[0]) for name, cells in columns.items()])
+    return Table(tuple(columns), list(zip(*columns.values(), strict=True)))

@@ -105,7 +105,7 @@ def test_opening_something_else_ends_the_lesson(window, settle, start):
 
 def test_presenting_keeps_canvas_and_plots_and_leaving_restores_the_layout(segmented, qtbot):
     before = visible_docks(segmented), segmented.font(), segmented.corner(Qt.BottomRightCorner)
-    height = segmented.fontMetrics().height()
+    height, width = segmented.fontMetrics().height(), segmented.docks["Method"].width()
     qtbot.keyClick(segmented.canvas, Qt.Key_F5)
     assert segmented.isFullScreen() and visible_docks(segmented) == {"Dynamics"}
     assert (
@@ -115,6 +115,7 @@ def test_presenting_keeps_canvas_and_plots_and_leaving_restores_the_layout(segme
     segmented.commands["stop-presenting"].trigger()
     assert not segmented.isFullScreen() and segmented.menuBar().isVisible() and segmented.toolbar.isVisible()
     assert (visible_docks(segmented), segmented.font(), segmented.corner(Qt.BottomRightCorner)) == before
+    qtbot.waitUntil(lambda: segmented.docks["Method"].width() == width)
 
 
 def test_a_presented_lesson_ends_on_a_clean_start_screen(window, settle, start):
@@ -127,3 +128,9 @@ def test_a_presented_lesson_ends_on_a_clean_start_screen(window, settle, start):
     open_example(window, "three-classes")
     settle(window)
     assert {"Classes", "Method", "Dynamics"} <= visible_docks(window) and window.toolbar.isVisible()
+
+
+def test_a_lesson_brings_the_method_to_the_front(segmented, start, qtbot):
+    segmented.docks["Measure"].present()
+    start("lesson-autowaves")
+    qtbot.waitUntil(lambda: segmented.docks["Method"].x() > 0)  # Those behind are put off screen.
