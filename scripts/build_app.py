@@ -19,7 +19,7 @@ ROOT = Path(__file__).resolve().parents[1]
 NAME = "PCNN Desktop"
 ENTRY = "import sys\n\nfrom pcnn_desktop.gui.launch import main\n\nsys.exit(main())\n"
 # These are imported by name at run time, where PyInstaller cannot see them.
-WHOLE_PACKAGES = ("pcnn_desktop", "imagecodecs")
+WHOLE_PACKAGES = ("pcnn_desktop", "imagecodecs", "imageio")
 FIGURE_WRITERS = tuple(f"matplotlib.backends.backend_{kind}" for kind in ("agg", "svg", "pdf"))
 LEFT_OUT = ("dask", "distributed", "skimage", "sklearn", "pandas", "tkinter", "pytest", "mypy", "IPython")
 
@@ -35,6 +35,7 @@ def build(folder, scratch):
         f"--paths={ROOT}",
         f"--additional-hooks-dir={write_hook(scratch)}",
         f"--add-data={ROOT / 'resources'}:pcnn_desktop/resources",
+        "--copy-metadata=imageio",
         *(f"--collect-submodules={package}" for package in WHOLE_PACKAGES),
         *(f"--hidden-import={module}" for module in FIGURE_WRITERS),
         *(f"--exclude-module={package}" for package in LEFT_OUT),

@@ -12,7 +12,7 @@ from pcnn_desktop.workflow.animation import LAST_FRAME_MS, write_gif
 from pcnn_desktop.workflow.examples import example_project
 
 FOLDER = Path(__file__).resolve().parents[1] / "docs" / "pictures"
-FRAMES = 44
+FRAMES = 26
 
 
 def settled(window):
@@ -31,14 +31,15 @@ def pixels_of(image):
 def animation():
     """The network at work on the stained tissue, paced by how many neurons have fired."""
     with window_of(example_project("tissue")) as window:
-        window.resize(1200, 700)
+        window.resize(1100, 680)
+        window.docks["Method"].present()
         pictures = [pixels_of(settled(window))]
         fired = np.cumsum(window.session.outcome.run.timeline.front)
         frames = np.unique(np.searchsorted(fired, np.linspace(0, fired[-1], FRAMES)))
         for frame in frames:
             window.session.seek(frame)
             pictures.append(pixels_of(settled(window)))
-    write_gif(FOLDER / "network.gif", iter(pictures), [LAST_FRAME_MS] + [130] * len(frames))
+    write_gif(FOLDER / "network.gif", iter(pictures), [LAST_FRAME_MS] + [200] * len(frames))
 
 
 def screenshots():

@@ -34,7 +34,7 @@ def lab_folder(tmp_path, monkeypatch):
         plugins.unload(each.path)
 
 
-@pytest.mark.parametrize("page", list([*filter(examples, PAGES)]), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
 def test_examples_run(page, lab_folder):
     names = {}
     for language, code in examples(page):

@@ -68,7 +68,7 @@ def _warm(window: Window) -> None:
     """Load the default methods. If they had to be compiled, so do the rest, which another process sees to."""
 
     def loaded(_: None) -> None:
-        if compiler.finished and not __import__("os").getenv("PCNN_TEMP_NO_SPAWN"):
+        if compiler.finished:
             multiprocessing.get_context("spawn").Process(target=warm_up, daemon=True).start()
 
     window.session.lane().submit(lambda progress: warm_up(DEFAULTS, progress), loaded)
