@@ -2,7 +2,7 @@
 
     python scripts/benchmark_competitive.py [--quick]
 
-Both sides use all cores. The forest needs the `benchmark` extra, and about 12 GB at 16 megapixels.
+Both sides use all cores. The forest needs the `benchmark` extra, and a great deal of memory at 16 megapixels.
 `--quick` leaves out everything above 4 megapixels.
 """
 

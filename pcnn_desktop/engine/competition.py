@@ -149,10 +149,10 @@ def _activity(
     feeding: Array, links: Bytes, width: int, beta: np.float32, layer: Bytes, at: np.uint64, own: int
 ) -> np.float32:
     """U of one pixel, in the layer that is recorded as `own`."""
-    pixel, last, pulsing, total = np.int64(at), len(layer) - 1, 0, 0
+    pixel, last, pulsing, total = int(np.int64(at)), len(layer) - 1, 0, 0
     for direction in range(4):
         ahead, behind = pixel + _reach(direction, width), pixel - _reach(direction, width)
-        forth, back = links[at, direction], links[np.uint64(max(behind, 0)), direction] * (behind >= 0)
+        forth, back = links[pixel, direction], links[np.uint64(max(behind, 0)), direction] * (behind >= 0)
         pulsing += forth * (layer[np.uint64(min(ahead, last))] == own)
         pulsing += back * (layer[np.uint64(max(behind, 0))] == own)
         total += forth + back

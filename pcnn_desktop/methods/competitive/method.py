@@ -33,7 +33,7 @@ SMOOTHNESS = Parameter(
 )  # fmt: skip
 FEATURE_SIZE = Parameter(
     "feature_size", "Feature size", float, None, low=1, high=32,
-    help="Roughly the size, in pixels, of the detail that tells the classes apart. Raise it for coarse textures.",
+    help="The size in pixels, roughly, of what that tells the classes apart. Raise it for coarse textures.",
 )  # fmt: skip
 REACH = Parameter(
     "reach", "Stay near my strokes", float, None, high=4, usual=(0, 2),
