@@ -208,9 +208,11 @@ class TableView(QTableView):
         self.cells.beginResetModel()
         self.cells.table = table
         self.cells.endResetModel()
-        self.horizontalHeader().setStretchLastSection(False)  # It would keep the width that it last had.
+        header = self.horizontalHeader()
+        stretched = header.stretchLastSection()
+        header.setStretchLastSection(False)  # It would keep the width that it last had.
         self.resizeColumnsToContents()
-        self.horizontalHeader().setStretchLastSection(True)
+        header.setStretchLastSection(stretched)
 
     def fit_rows(self, most: int) -> None:
         """Be just tall enough for the rows, up to `most` of them, and for a scroll bar if it is needed."""

@@ -145,7 +145,7 @@ class ExperimentsDialog(Dialog):
 
         self.notice.say("")
         self.figures.clear()
-        self._lane.submit(work, self._add_figure, self.refuse, title="Running")
+        self._lane.submit(work, self._add_figure, self.refuse, title="Experiment")
 
     def _add_figure(self, figure: tuple[str, QImage]) -> None:
         self.figures.addItem(*figure)

@@ -35,7 +35,7 @@ class MethodPanel(QWidget):
 
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self.setMinimumWidth(250)
+        self.setMinimumWidth(296)  # Any less would cut the names on the tabs above it.
         self._session, self._loading = session, session.lane()
         self._methods: dict[str, Method] = {}
         self._shown: Method | None = None
