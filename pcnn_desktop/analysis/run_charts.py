@@ -71,10 +71,15 @@ def criterion_chart(criterion: Criterion, overridden: Collection[str] = ()) -> C
         f"step {criterion.chosen}", criterion.chosen, RED, "solid", "Chosen step",
         "The step that gives the result.", criterion.key, criterion.key in overridden,
     )  # fmt: skip
+    # A variance ratio soars at the first and last steps, which would flatten the valley between them.
+    known = criterion.values[np.isfinite(criterion.values)]
+    value, top = criterion.values[criterion.chosen - 1], 4 * float(np.median(known)) if len(known) else 0
+    soars = 0 < value < top < known.max(initial=0)
     return Chart(
         f"{criterion.name[:1].upper()}{criterion.name[1:]} by step",
         "The score by which the method chooses a step. Click to choose another.",
         "Step", criterion.name, (Curve("", steps, criterion.values, style="points"),), (chosen,),
+        top=top if soars else None,
     )  # fmt: skip
 
 

@@ -14,6 +14,7 @@ import numpy as np
 
 from pcnn_desktop.core.arrays import Array, Bytes, Mask
 from pcnn_desktop.core.progress import Progress
+from pcnn_desktop.core.threads import bands, spread
 from pcnn_desktop.engine.jit import kernel
 from pcnn_desktop.engine.run import Energy, Timeline
 
@@ -63,7 +64,8 @@ def compete(network: Network, progress: Progress) -> Pulses:
     """Lower the threshold step by step, with fast linking in each, until every pixel has fired."""
     feeding, links, width = network.flat
     size = feeding.shape[1]
-    activity, leader = _unaided(feeding)
+    activity, leader, parts = np.empty(size, np.float32), np.empty(size, np.uint8), bands(size, 2**20)
+    spread(lambda part: _unaided(feeding, part.start, activity[part], leader[part]), parts)
     called = np.zeros(size, np.uint8)
     if network.valid is not None:
         ignored = ~network.valid.ravel()
@@ -74,7 +76,7 @@ def compete(network: Network, progress: Progress) -> Pulses:
     fronts: list[list[int]] = []
     frame, fired, waiting = 0, 0, size - np.count_nonzero(called)
     for threshold in network.thresholds:
-        start, stop = 0, _seeds(activity, threshold, queue)
+        start, stop = 0, _queue_seeds(activity, threshold, queue, parts)
         fronts.append([] if stop else [0])
         while start < stop:
             progress((fired + start) / waiting, "Competing")
@@ -111,21 +113,30 @@ def _timeline(fronts: list[list[int]], thresholds: Array) -> Timeline:
     return Timeline(step + 1, wave, np.concatenate(fronts), thresholds[step, None].astype(np.float64))
 
 
+def _queue_seeds(activity: Array, threshold: np.float32, queue: Array, parts: list[slice]) -> int:
+    """Queue the pixels that are above a new threshold, and count them."""
+    counts, total = spread(lambda part: _seeds(activity[part], threshold, queue[part]), parts), 0
+    for part, count in zip(parts, counts, strict=True):
+        queue[total : total + count] = queue[part][:count] + part.start
+        total += count
+    return total
+
+
 @kernel()
-def _unaided(feeding: Array) -> tuple[Array, Bytes]:
-    """Each pixel's largest feeding, and 1 plus its layer."""
-    activity, leader = feeding[0].copy(), np.ones(feeding.shape[1], np.uint8)
-    for layer in range(1, len(feeding)):
-        rival = feeding[layer]
+def _unaided(feeding: Array, start: int, activity: Array, leader: Bytes) -> None:
+    """Fill in the largest feeding of the pixels from `start` on, and 1 plus its layer."""
+    for pixel in range(len(activity)):
+        activity[pixel], leader[pixel] = _SILENT, 1
+    for layer in range(len(feeding)):
+        rival = feeding[layer, start : start + len(activity)]
         for pixel in range(len(rival)):
             leader[pixel] = layer + 1 if rival[pixel] > activity[pixel] else leader[pixel]
             activity[pixel] = max(rival[pixel], activity[pixel])
-    return activity, leader
 
 
 @kernel()
 def _seeds(activity: Array, threshold: np.float32, queue: Array) -> int:
-    """Queue the pixels that are above a new threshold, and count them."""
+    """`_queue_seeds` for one part, whose pixels are counted from its start."""
     count = 0
     for start in range(0, len(activity), 64):
         block = activity[start : start + 64]

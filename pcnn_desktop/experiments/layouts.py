@@ -56,7 +56,7 @@ def lay_out(layout: str, shape: tuple[int, int], classes: int) -> Bytes:
     y, x = (((np.arange(length) + 0.5) / length).astype(np.float32) for length in shape)
     truth = np.empty(shape, np.uint8)
     for rows in row_bands(shape):
-        truth[rows] = 1 + LAYOUTS[layout](y[rows, None], x, classes)
+        truth[rows] = 1 + np.minimum(LAYOUTS[layout](y[rows, None], x, classes), classes - 1)
     return truth
 
 

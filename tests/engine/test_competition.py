@@ -137,3 +137,11 @@ def test_a_run_can_be_cancelled():
 
     with pytest.raises(Cancelled):
         CompetitionRun(random_network(0), CLASSES, cancel)
+
+
+def test_with_no_linking_a_large_network_follows_its_feeding():
+    feeding = np.random.default_rng(0).uniform(0.1, 1, (3, 1100, 1000)).astype(np.float32)
+    thresholds = np.float32([0.9, 0.5, 0.05])
+    pulses = compete(Network(feeding, np.zeros((1100, 1000, 4), np.uint8), 0.0, thresholds), silent)
+    assert np.array_equal(pulses.layer, feeding.argmax(axis=0) + 1)
+    assert np.array_equal(pulses.arrival, 1 + (feeding.max(axis=0)[..., None] <= thresholds).sum(axis=-1))

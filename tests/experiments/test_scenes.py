@@ -71,3 +71,7 @@ def test_overlap_scales_the_spread(noise):
 def test_the_generator_names_a_bad_option():
     with pytest.raises(InputError, match="classes cannot be 1"):
         generator.generate({"classes": 1})
+
+
+def test_the_middle_pixel_of_an_odd_square_is_in_the_object():
+    assert scenes.uniform_square(9).truth[4, 4] == 2

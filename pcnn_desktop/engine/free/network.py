@@ -115,7 +115,8 @@ def run_freely(
     state = network.at_rest(stimulus[grid.margin : -grid.margin], lean=True)
     neurons = len(stimulus) - np.count_nonzero(np.isnan(stimulus))
     totals = np.zeros((steps, 2))
-    together = 1 if network.fast_linking else int(np.clip(2**27 // grid.size, 1, 20))
+    # Steps taken together pass over memory once, but cannot be cancelled in between.
+    together = 1 if network.fast_linking else int(np.clip(2**27 // grid.size, 5, 20))
     rounds = _zones(len(state.stimulus), grid.margin, together, 1 if network.fast_linking else cores())
     for done in range(0, steps, together):
         progress(done / steps, f"Step {done + 1} of {steps}")

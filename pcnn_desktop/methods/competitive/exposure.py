@@ -18,6 +18,8 @@ GAINS = (0.4, 2.5)
 """The least and the greatest gain that is undone."""
 
 _ROUNDS = 16
+_SETTLED = 0.001
+"""A climb ends once a round moves no colour by this share of the contrast."""
 _FEWEST_POINTS = 50
 _STRAY = -2.0
 """The log density, for each component, of what belongs to no class, such as a scale bar."""
@@ -104,16 +106,19 @@ def _climb(
     colours: Array, palette: Palette, exposure: Exposure, gains: tuple[float, float] = GAINS
 ) -> _Match:
     shares = usual = palette.shares
-    within = palette.weights / usual[:, None]
+    within, ends = palette.weights / usual[:, None], np.array([colours.min(axis=0), colours.max(axis=0)])
     for _ in range(_ROUNDS):
-        expected = _HABIT * usual + (1 - _HABIT) * shares
+        earlier, expected = shares, _HABIT * usual + (1 - _HABIT) * shares
         density = palette.density(exposure.gain * colours + exposure.offset, exposure.gain) * (
             expected @ within
         )
         total = density.sum(axis=1, keepdims=True) + np.exp(_STRAY * colours.shape[1])
         belongs = density / total
         shares = (within > 0) @ belongs.sum(axis=0) / belongs.sum()
-        exposure = _regress(colours, palette, belongs, gains)
+        before, exposure = exposure, _regress(colours, palette, belongs, gains)
+        moved = (exposure.gain - before.gain) * ends + exposure.offset - before.offset
+        if np.abs(moved).max() < _SETTLED * palette.contrast and np.abs(shares - earlier).max() < 0.01:
+            break
     likelihood = float(np.log(total).mean())
     return _Match(
         exposure, shares, likelihood, max(shares @ (palette.typical + np.log(expected)) - likelihood, 0)

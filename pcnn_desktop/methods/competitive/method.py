@@ -33,7 +33,7 @@ SMOOTHNESS = Parameter(
 )  # fmt: skip
 FEATURE_SIZE = Parameter(
     "feature_size", "Feature size", float, None, low=1, high=32,
-    help="The size in pixels, roughly, of what that tells the classes apart. Raise it for coarse textures.",
+    help="The size in pixels, roughly, of what tells the classes apart. Raise it for coarse textures.",
 )  # fmt: skip
 REACH = Parameter(
     "reach", "Stay near my strokes", float, None, high=4, usual=(0, 2),
@@ -48,6 +48,7 @@ class Competitive(Method):
     title = "Competitive"
     summary = "The best choice for real pictures: learns colour and texture from your samples."
     needs = Needs.SAMPLES
+    kept_share = 0.65
     parameters = (SMOOTHNESS, FEATURE_SIZE, REACH)
 
     def memory(self, pixels: int, channels: int, classes: int, settings: Settings) -> float:
