@@ -4,7 +4,7 @@ import pytest
 from pcnn_desktop.core.errors import Cancelled
 from pcnn_desktop.core.progress import silent
 from pcnn_desktop.core.view import View
-from pcnn_desktop.engine.competition import DIRECTIONS, Network
+from pcnn_desktop.engine.competition import DIRECTIONS, Network, compete
 from pcnn_desktop.engine.competition_run import CompetitionRun
 
 CLASSES = (2, 5, 9)
