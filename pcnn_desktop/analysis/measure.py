@@ -16,6 +16,7 @@ from pcnn_desktop.core.image import Image, PixelSize
 from pcnn_desktop.core.limits import check_memory
 from pcnn_desktop.core.parameters import Settings
 from pcnn_desktop.core.progress import Progress, silent
+from pcnn_desktop.core.stretches import label_counts
 from pcnn_desktop.core.table import Cell, Table
 from pcnn_desktop.core.threads import bands
 from pcnn_desktop.core.view import View
@@ -88,16 +89,14 @@ class Measurement:
             yield plane
 
     def _class_columns(self, plane: int) -> dict[str, Array]:
-        labels, objects = self.planes[plane].reshape(-1), self.objects[plane]
-        length = max(int(labels.max()) + 1, 256)
-        pixels = np.sum([np.bincount(labels[band], None, length) for band in bands(len(labels), 2**20)], 0)
+        pixels, objects = label_counts(self.planes[plane], 256), self.objects[plane]
         declared = np.array([each.number for each in self.classes], int)
         numbers = np.union1d(np.flatnonzero(pixels[1:]) + 1, declared)
         return {
             **self._naming(numbers),
             "Area": pixels[numbers] * self._size.x * self._size.y,
             "Share (%)": 100 * pixels[numbers] / max(pixels[1:].sum(), 1),
-            "Objects": np.bincount(objects.classes, minlength=length)[numbers],
+            "Objects": np.bincount(objects.classes, minlength=len(pixels))[numbers],
             "Pixels": pixels[numbers],
         }
 

@@ -59,7 +59,7 @@ def _from_project(options: Namespace, terminal: Terminal) -> Procedure:
         raise UsageError(f"{options.model} has no images, so it has no model. Choose another project.")
     sheet = teaching_sheet(project, project.sheets[0])
     method = options.method or project.method_for(sheet.image)
-    recipe = _recipe(options, method, **project.settings.get(method, {}), **project.cleanup)
+    recipe = _recipe(options, method, **project.settings_for(method))
     return Procedure.of_project(_following(project, recipe), sheet)
 
 

@@ -1,4 +1,4 @@
-"""Label images as stretches of one value, which are far quicker to find than pixels are to count."""
+"""Which labels an image holds: their stretches of one value, which are quick to find, and their counts."""
 
 import numpy as np
 
@@ -20,3 +20,12 @@ def labels_in(labels: Array, bounds: Array | None = None) -> set[int]:
     """The labels above 0 that occur."""
     starts = (stretch_bounds(labels) if bounds is None else bounds)[:-1]
     return set(np.flatnonzero(np.bincount(labels.ravel()[starts])).tolist()) - {0}
+
+
+def label_counts(labels: Array, length: int = 0) -> Array:
+    """How many pixels have each label from 0, in at least `length` entries.
+
+    `np.bincount` widens what it is given to 64 bits and holds the GIL, so it gets a band at a time.
+    """
+    flat, length = labels.ravel(), max(int(labels.max()) + 1, length)
+    return np.sum([np.bincount(flat[band], minlength=length) for band in bands(flat.size, 2**18)], axis=0)

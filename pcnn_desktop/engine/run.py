@@ -50,6 +50,10 @@ class Timeline:
         """The number of steps."""
         return int(self.step[-1])
 
+    def spread(self, most: int) -> list[int]:
+        """At most so many frames, evenly from the first to the last."""
+        return np.unique(np.linspace(0, len(self) - 1, most).round().astype(int)).tolist()
+
     def frames_of(self, step: int) -> range:
         """The frames of one step."""
         first, after = np.searchsorted(self.step, (step, step + 1))

@@ -6,13 +6,12 @@ from collections.abc import Callable, Hashable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
-import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from pcnn_desktop.core.arrays import Array
 from pcnn_desktop.core.errors import InputError
 from pcnn_desktop.core.progress import Progress, part
-from pcnn_desktop.core.threads import bands
+from pcnn_desktop.core.stretches import label_counts
 from pcnn_desktop.engine.run import Run
 from pcnn_desktop.gui.jobs import Lane
 from pcnn_desktop.workflow.project import Project, Sheet
@@ -142,7 +141,7 @@ class Runner(QObject):
             stride=stride,
             model_only=request.model_only,
         )
-        return Outcome(request, result, stride, time.perf_counter() - began, _count(result.planes[0]))
+        return Outcome(request, result, stride, time.perf_counter() - began, label_counts(result.planes[0]))
 
     def _arrive(self, outcome: Outcome) -> None:
         self.outcome = outcome
@@ -155,8 +154,3 @@ class Runner(QObject):
         self.changed.emit()
         if not isinstance(error, InputError):
             self._unexpected(error)
-
-
-def _count(labels: Array) -> Array:
-    flat, size = labels.ravel(), int(labels.max()) + 1
-    return np.sum([np.bincount(flat[band], minlength=size) for band in bands(flat.size, 2**18)], axis=0)

@@ -12,7 +12,6 @@ from pcnn_desktop.core.errors import InputError
 from pcnn_desktop.core.progress import Progress, silent
 from pcnn_desktop.core.view import View
 from pcnn_desktop.engine.rows import row_bands
-from pcnn_desktop.engine.run import Run
 from pcnn_desktop.files.atomic import atomic
 from pcnn_desktop.files.stamp import STAMP
 from pcnn_desktop.files.writing import write_image
@@ -23,16 +22,11 @@ from pcnn_desktop.workflow.picture.scene import Scene
 LAST_FRAME_MS = 1500
 
 
-def spread_frames(run: Run, most: int) -> list[int]:
-    """At most so many frames, evenly from a run's first to its last."""
-    return np.unique(np.linspace(0, len(run.timeline) - 1, most).round().astype(int)).tolist()
-
-
 def write_animation(
     scene: Scene, view: View, path: Path, longest: int, most: int, seconds: float, progress: Progress = silent
 ) -> None:
     """Write a GIF or, if the name ends in .png, a new folder of that stem with one PNG for each frame."""
-    frames = spread_frames(scene.run, most)
+    frames = scene.run.timeline.spread(most)
 
     def pictures() -> Iterator[Bytes]:
         composer, grid = Composer(), Grid.over(view, longest)
@@ -66,13 +60,10 @@ def write_gif(path: Path, pictures: Iterator[Bytes], milliseconds: list[int]) ->
 
 def write_field(scene: Scene, path: Path, progress: Progress = silent) -> None:
     """Write the field that a scene shows, at its frame, as a 32-bit TIFF."""
-    run, name = scene.run, scene.look.field
-    if name not in run.fields:
-        raise InputError("No field of this run is on show. Choose one in the Debug menu first.")
-    layer = scene.look.layer if scene.look.layer in run.layers else None
+    run, name = scene.run, scene.run_field()
     height, width = run.labels.shape
     values = np.empty((height, width), np.float32)
     for band in row_bands(values.shape, 2**20):
         progress(band.start / height, "")
-        values[band] = run.field(name, scene.index, View(band.start, 0, band.stop, width), layer)
+        values[band] = run.field(name, scene.index, View(band.start, 0, band.stop, width), scene.layer)
     write_image(path, values[None, ..., None], scene.sheet.image.pixel_size, stamped=True)

@@ -1,7 +1,6 @@
 """Python code that reproduces a run."""
 
 from datetime import datetime
-from pathlib import Path
 
 import numpy as np
 import platformdirs
@@ -20,14 +19,11 @@ def script_for(
     sheet: Sheet,
     *,
     model_only: bool = False,
-    folder: Path | None = None,
     progress: Progress = silent,
 ) -> str:
     """Code whose `result` is that of a sheet. What has no file yet is saved in the user's data folder."""
     image, method = sheet.image, project.method_for(sheet.image)
-    stem = (
-        folder or platformdirs.user_data_path("pcnn-desktop", False) / "runs"
-    ) / f"{datetime.now():%Y%m%d-%H%M%S-%f}"
+    stem = platformdirs.user_data_path("pcnn-desktop", False) / "runs" / f"{datetime.now():%Y%m%d-%H%M%S-%f}"
     given = {"method": method, **project.settings_for(method)}
     keywords = ", ".join(f"{name}={value!r}" for name, value in given.items())
     teachers = () if catalogue.find(method).needs is Needs.NOTHING else project.teachers(image)

@@ -7,7 +7,6 @@ from pathlib import Path
 from PySide6.QtWidgets import QApplication
 
 from pcnn_desktop.analysis.run_charts import run_table
-from pcnn_desktop.core.errors import InputError
 from pcnn_desktop.core.progress import Progress
 from pcnn_desktop.files.tables import write_csv
 from pcnn_desktop.gui.actions import Command
@@ -53,17 +52,14 @@ def install(shell: Shell, canvas: Canvas) -> None:
 def _export_field(shell: Shell, canvas: Canvas) -> None:
     scene = canvas.scene()
     assert scene
-    if scene.look.field not in scene.run.fields:
-        raise InputError("No field of this run is on show. Choose one in the Debug menu first.")
+    name = f"{scene.sheet.image.stem}-{scene.run_field()}.tif"
 
     def write(path: Path, progress: Progress) -> None:
         from pcnn_desktop.workflow.animation import write_field
 
         write_field(scene, path, progress)
 
-    shell.save_file(
-        "Export field", f"{scene.sheet.image.stem}-{scene.look.field}.tif", "TIFF (*.tif *.tiff)", write
-    )
+    shell.save_file("Export field", name, "TIFF (*.tif *.tiff)", write)
 
 
 def _export_numbers(shell: Shell) -> None:

@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QLineEdit
 
@@ -110,10 +109,10 @@ class FigureDialog(_RunDialog):
         super().__init__(shell, canvas, "Export figure", FIGURE)
         self._lane = previews
         self.finished.connect(self._lane.cancel)
-        frames = np.unique(np.linspace(0, len(self.scene.run.timeline) - 1, 5).round().astype(int))
+        frames = self.scene.run.timeline.spread(5)
         self._first = int(self.scene.run.free_running)
         self.waves = describe(
-            QLineEdit(", ".join(map(str, frames + self._first))),
+            QLineEdit(", ".join(str(frame + self._first) for frame in frames)),
             "Waves",
             "The waves of the strip, counted through the run as on the plots",
         )

@@ -9,7 +9,8 @@ import numpy as np
 from pcnn_desktop.core.arrays import Array, Mask
 from pcnn_desktop.core.errors import InputError
 from pcnn_desktop.core.image import Plane
-from pcnn_desktop.core.threads import bands, spread
+from pcnn_desktop.core.threads import spread
+from pcnn_desktop.engine.rows import row_bands
 
 MOST_COMPONENTS = 12
 LEVELS = (6, 9)
@@ -88,7 +89,7 @@ def project(plane: Plane, basis: Basis, out: Array) -> None:
             values[far] = np.copysign(KNEE * (1 + np.log(excess)), values[far])
         out[:, rows] = np.tensordot(mixing, values.astype(np.float32, copy=False), 1)
 
-    spread(convert, bands(plane.shape[0], max(1, 2**17 // plane.pixels[0].size)))
+    spread(convert, row_bands(plane.shape, 2**17 // plane.channels))
     if plane.valid is not None and plane.valid.any():
         for component in out:
             _fill(component, plane.valid)

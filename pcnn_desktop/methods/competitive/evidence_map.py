@@ -10,6 +10,7 @@ from pcnn_desktop.core.arrays import Array
 from pcnn_desktop.core.progress import Progress, part
 from pcnn_desktop.core.threads import CORES, bands, spread
 from pcnn_desktop.engine.jit import kernel
+from pcnn_desktop.engine.rows import row_bands
 from pcnn_desktop.methods.competitive.evidence import Evidence
 from pcnn_desktop.methods.competitive.scene import Scene
 
@@ -53,7 +54,7 @@ def _refine(scene: Scene, evidence: Evidence, coarse: Array | None, stride: int,
             features = pyramid.at(rows * stride, columns * stride)
             fine.reshape(len(fine), -1)[:, pixels[chunk]] = evidence.of(features)
 
-    rows = bands(height, max(1, 2**17 // (stride**2 * width)))
+    rows = row_bands((height, width), 2**17 // stride**2)
     for batch in bands(len(rows), 8 * CORES):
         progress(batch.start / len(rows), "Weighing the evidence")
         spread(fill, rows[batch])

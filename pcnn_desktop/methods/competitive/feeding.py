@@ -8,8 +8,9 @@ import cv2
 import numpy as np
 
 from pcnn_desktop.core.arrays import Array, Bytes, Mask
-from pcnn_desktop.core.threads import bands, spread
+from pcnn_desktop.core.threads import spread
 from pcnn_desktop.engine.jit import kernel
+from pcnn_desktop.engine.rows import row_bands
 
 GAIN = 4.0
 FAINTEST, BRIGHTEST = 1e-3, 0.98
@@ -30,7 +31,7 @@ def turn_into_feeding(evidence: Array, guide: Array, valid: Mask | None, lenienc
     shares *= (1 if valid is None else valid[lattice]) / shares.sum(axis=0)
     means, variance = _local_colours(shares, guide[:, *lattice].copy())
     precision = 1 / (np.float32(lenience) * variance)
-    rows = bands(evidence.shape[1], max(1, 2**16 // evidence.shape[2]))
+    rows = row_bands(evidence.shape[1:], 2**16)
     spread(lambda band: _feed(evidence, guide, means, precision, band.start, band.stop), rows)
 
 

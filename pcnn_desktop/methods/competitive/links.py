@@ -3,8 +3,9 @@
 import numpy as np
 
 from pcnn_desktop.core.arrays import Array, Bytes, Mask
-from pcnn_desktop.core.threads import bands, spread
+from pcnn_desktop.core.threads import spread
 from pcnn_desktop.engine.jit import kernel
+from pcnn_desktop.engine.rows import row_bands
 
 CORRELATION = 0.3
 """c, when ‖ΔI‖ is counted in typical differences between neighbours."""
@@ -18,7 +19,7 @@ def link_weights(guide: Array, valid: Mask | None) -> Bytes:
     links = np.zeros((height, width, 4), np.uint8)
     known = np.ones((0, 0), bool) if valid is None else np.ascontiguousarray(valid)
     scale = np.float32(CORRELATION / _typical_difference(guide, valid))
-    rows = bands(height, max(1, 2**17 // width))
+    rows = row_bands((height, width))
     spread(lambda band: _weigh(guide, known, scale, band.start, band.stop, links), rows)
     return links
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from pcnn_desktop.core.arrays import Array
 from pcnn_desktop.core.image import Image
-from pcnn_desktop.core.progress import Progress, part
+from pcnn_desktop.core.progress import Progress, in_turn
 from pcnn_desktop.core.view import View
 from pcnn_desktop.engine.run import Run
 from pcnn_desktop.methods import catalogue
@@ -82,8 +82,7 @@ def _one_plane(image: Image, index: int) -> Image:
 
 def _each_plane(procedure: Procedure, sheet: Sheet, progress: Progress) -> Iterator[tuple[Doubt, Result]]:
     image, segmenter = sheet.image, Segmenter()
-    for index in range(image.planes):
-        its_progress = part(progress, index / image.planes, (index + 1) / image.planes)
+    for index, its_progress in in_turn(range(image.planes), progress):
         if sheet.marks_on(index):
             result, unfamiliarity = segmenter.plane(procedure.project, sheet, index, its_progress), None
         else:

@@ -78,7 +78,7 @@ class _Stack:
 
     def _field(self) -> Array | None:
         scene, run, name = self.scene, self.scene.run, self.look.field
-        layer = self.look.layer if self.look.layer in run.layers else None
+        layer = scene.layer
         if name in fields.USES:
             whole, bar = self._keep(lambda: fields.use_of(scene, name), "use", run, name)
             if name == "edges":  # Zoomed out, a thin line would fall between the pixels that are shown.

@@ -5,6 +5,7 @@ from typing import Literal, TypeAlias
 
 from pcnn_desktop.core.arrays import Array, Bytes
 from pcnn_desktop.core.classes import PixelClass
+from pcnn_desktop.core.errors import InputError
 from pcnn_desktop.core.image import Plane
 from pcnn_desktop.engine.run import Run
 from pcnn_desktop.workflow.picture.grid import Grid
@@ -75,6 +76,17 @@ class Scene:
         """The plane's final labels, if there is a result."""
         assert self.result
         return self.result.planes[min(self.plane, len(self.result.planes) - 1)]
+
+    @property
+    def layer(self) -> int | None:
+        """The layer on show, if the run has it."""
+        return self.look.layer if self.look.layer in self.run.layers else None
+
+    def run_field(self) -> str:
+        """The name of the field on show, which must be one of the run's own."""
+        if self.look.field is None or self.look.field not in self.run.fields:
+            raise InputError("No field of this run is on show. Choose one in the Debug menu first.")
+        return self.look.field
 
     @property
     def index(self) -> int:
