@@ -18,7 +18,7 @@ class Curve:
     """Values `y`, with NaN for gaps, at ascending `x`. With one more `x`, each holds between two edges.
 
     A `colour` of None is that of the text. A curve with no name stays out of the legend. One that is
-    `right` is read against the chart's second axis.
+    `right` is read against the chart's second axis. No line leads to the values indexed by `breaks`.
     """
 
     name: str
@@ -28,6 +28,7 @@ class Curve:
     style: Style = "solid"
     help: str = ""
     right: bool = False
+    breaks: tuple[int, ...] = ()
 
     @property
     def held(self) -> bool:
@@ -47,12 +48,19 @@ class Curve:
         first = max(first - 1, 0)
         y = self.y[first : after + 1]
         x = self.x[first : first + len(y) + self.held]
+        breaks = np.array(self.breaks, int) - first
+        breaks = breaks[(breaks > 0) & (breaks < len(y))]
         if len(y) > most:
-            starts = np.linspace(0, len(y), most // 2, endpoint=False).astype(int)
+            starts = np.union1d(np.linspace(0, len(y), most // 2, endpoint=False).astype(int), breaks)
             highest = np.fmax.reduceat(y, starts)
             lowest = highest if self.style == "filled" else np.fmin.reduceat(y, starts)
-            return np.append(x[starts], x[-1]).repeat(2)[1:-1], np.column_stack((highest, lowest)).ravel()
-        return (x.repeat(2)[1:-1], y.repeat(2)) if self.held else (x, y)
+            x, y = np.append(x[starts], x[-1]).repeat(2)[1:-1], np.column_stack((highest, lowest)).ravel()
+            breaks = 2 * np.searchsorted(starts, breaks)
+        elif self.held:
+            x, y, breaks = x.repeat(2)[1:-1], y.repeat(2), 2 * breaks
+        if not len(breaks):
+            return x, y
+        return np.insert(x, breaks, x[breaks]), np.insert(y.astype(float), breaks, np.nan)
 
 
 @dataclass(frozen=True)

@@ -104,15 +104,16 @@ def wave_chart(run: Run, channel_names: Sequence[str] = ()) -> Chart:
 
 
 def energy_chart(run: Run, energy: Energy | None, bayes: Bayes | None = None) -> Chart:
-    """E, E1 and E2 after each frame, or their Bayesian reading."""
+    """E, E1 and E2 after each frame, or their Bayesian reading. Each step has its own energy, and line."""
     title = "Bayesian reading" if bayes else f"Energy by {'step' if _by_step(run) else 'wave'}"
     if energy is None:
         return Chart(title, "This model has no energy function.")
     if np.isnan(energy.data).all():
         return Chart(title, "No step of this run has an energy.")
     edges, series = _edges(run), _energy_series(energy, bayes)
+    resets = tuple((np.flatnonzero(np.diff(run.timeline.step)) + 1).tolist())
     curves = tuple(
-        Curve(name, edges, values, colour, help=about)
+        Curve(name, edges, values, colour, help=about, breaks=resets)
         for (name, values, about), colour in zip(series, (TEAL, VIOLET, None), strict=True)
     )
     about = "the labels become more probable" if bayes else "the energy falls"

@@ -66,3 +66,15 @@ def test_a_line_gives_touching_pixels_from_end_to_end():
     pixels = pixels_along((9.9, 0.1), (2.5, 20.5))
     assert pixels[[0, -1]].tolist() == [[9, 0], [2, 20]]
     assert np.abs(np.diff(pixels, axis=0)).max() == 1
+
+
+@pytest.mark.parametrize("most", [1000, 4])
+@pytest.mark.parametrize("bayes", [None, Bayes()])
+def test_the_energy_is_not_joined_from_one_step_to_the_next(run, bayes, most):
+    reset = run.timeline.frames_of(2).start - 0.5
+    for curve in energy_chart(run, run.energy(), bayes).curves:
+        for low in (-np.inf, reset - 3):
+            x, y = curve.outline(low, most=most)
+            at_reset = y[x == reset]
+            assert np.isfinite(at_reset).tolist() == [True, False, True]
+            assert np.isfinite(y[x < reset]).all()

@@ -21,7 +21,7 @@ from pcnn_desktop.gui.app.runner import Outcome
 from pcnn_desktop.gui.app.shell import Shell
 from pcnn_desktop.gui.dynamics.chart_card import ChartCard
 from pcnn_desktop.gui.dynamics.player import Player
-from pcnn_desktop.gui.dynamics.plots import Plots
+from pcnn_desktop.gui.dynamics.plots import PLOTS, Plots
 from pcnn_desktop.gui.dynamics.transport import Transport
 from pcnn_desktop.gui.widgets.basic import column, describe, row
 from pcnn_desktop.gui.widgets.forms import Choice
@@ -147,12 +147,14 @@ class DynamicsPanel(QWidget):
         chart, waves = make(), self.waves.view
         zoomed_alike = card is self.energy and chart.x_range == waves.chart.x_range
         card.show_chart(chart, waves.x_range if zoomed_alike else None)
-        card.setVisible(bool(chart.curves) or self._session.outcome is None)
         self._show_controls(self._session.outcome)
         self._show_cursor()
 
     def _show_controls(self, outcome: Outcome | None) -> None:
         plots, presenting = self._plots, self._session.display.presenting
+        for name, card in zip(PLOTS, (self.choice, self.waves, self.energy), strict=True):
+            asked = name in plots.shown or (card is self.energy and plots.bayesian)
+            card.setVisible(asked and (bool(card.view.chart.curves) or outcome is None))
         names = [name for name, _ in plots.pages(outcome)] if outcome else []
         self.page.offer(dict(enumerate(names)), plots.page)
         self.page.setVisible(len(names) > 1)

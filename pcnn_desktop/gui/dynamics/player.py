@@ -19,11 +19,12 @@ class Player(QObject):
         super().__init__(session)
         self.session = session
         self.seconds: float = USUAL_SECONDS
+        self.looping = False
         self._position = self._ticked = 0.0
         self._timer = QTimer(self, interval=TICK_MS, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._tick)
         session.cursor_changed.connect(self._yield_to_others)
-        session.project_closed.connect(lambda: self.set_seconds(USUAL_SECONDS))
+        session.project_closed.connect(lambda: self.set_seconds(USUAL_SECONDS, looping=False))
 
     @property
     def playing(self) -> bool:
@@ -49,9 +50,9 @@ class Player(QObject):
         """Play, or pause if playing."""
         (self.pause if self.playing else self.play)()
 
-    def set_seconds(self, seconds: float) -> None:
-        """Change how long a whole run takes to play."""
-        self.seconds = seconds
+    def set_seconds(self, seconds: float, *, looping: bool | None = None) -> None:
+        """Change how long a whole run takes to play and, if given, whether it then starts again."""
+        self.seconds, self.looping = seconds, self.looping if looping is None else looping
         self.changed.emit()
 
     def go_to(self, frame: int | None) -> None:
@@ -84,6 +85,8 @@ class Player(QObject):
     def _tick(self) -> None:
         before, self._ticked = self._ticked, monotonic()
         self._position += (self._ticked - before) * self._frames / self.seconds
+        if self.looping and self._frames:
+            self._position %= self._frames
         if self._position >= self._frames:
             self.go_to(None)
         else:

@@ -1,6 +1,6 @@
 """What the three plots show, apart from how they are drawn."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from functools import partial
 from weakref import WeakKeyDictionary
@@ -16,6 +16,8 @@ from pcnn_desktop.engine.run import Energy, Run
 from pcnn_desktop.gui.app.runner import Outcome
 from pcnn_desktop.gui.app.session import Session
 
+PLOTS = ("densities", "waves", "energy")
+"""Their names, from left to right."""
 QUIET_MS = 120
 """How long after a result the energy waits, in case another edit follows."""
 
@@ -31,6 +33,7 @@ class Plots(QObject):
         self.bayesian = False
         self.bayes = Bayes()
         self.watched = False
+        self.shown: Collection[str] = PLOTS
         self.page = 0
         """Which of `pages` the first plot shows."""
         self._energies: WeakKeyDictionary[Run, Energy | None] = WeakKeyDictionary()
@@ -79,6 +82,11 @@ class Plots(QObject):
         self.watched = watched
         self._plan_energy()
 
+    def show_only(self, names: Collection[str]) -> None:
+        """Leave out all PLOTS but these."""
+        self.shown = names
+        self.changed.emit()
+
     def turn_to(self, page: int) -> None:
         """Show another of `pages`."""
         self.page = page
@@ -113,7 +121,7 @@ class Plots(QObject):
         self._edit("Reset overrides", dict.fromkeys(self.overrides()))
 
     def _forget(self) -> None:
-        self.page, self.bayesian, self.bayes = 0, False, Bayes()
+        self.shown, self.page, self.bayesian, self.bayes = PLOTS, 0, False, Bayes()
 
     def _as_set(self, densities: Densities) -> Densities:
         """With each line where the user has put it, which a run that is still going does not yet show."""
