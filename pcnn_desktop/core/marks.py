@@ -90,9 +90,14 @@ def marks_of(labels: Bytes, order: Array | None = None, ids: Array | None = None
         )
         by_value = np.argsort(values, kind="stable")
         distinct, firsts = np.unique(values[by_value], return_index=True)
+        own = []
         for value, its_spans in zip(distinct.tolist(), np.split(spans[by_value], firsts)[1:], strict=True):
             stroke, label = divmod(value // objects, 256)
-            marks.append(Mark(label, index, its_spans, order=stroke, object_id=value % objects))
+            own.append(Mark(label, index, its_spans, order=stroke, object_id=value % objects))
+        if own and order is None:  # They cannot overlap, so their coverage is at hand.
+            by_mark = np.array([mark.label for mark in own], np.uint8), np.zeros(len(own), np.int32)
+            _latest[own[0]] = tuple(own[1:]), Coverage(spans, distinct.searchsorted(values), *by_mark)
+        marks += own
     return tuple(marks)
 
 
@@ -124,15 +129,8 @@ def rasterise(marks: Iterable[Mark], view: View, *, ids: bool = False) -> Array:
     return _painted(*_on_grid(spans, owners, view.stride), by_mark, view)
 
 
-def rasterise_samples(marks: Iterable[Mark], view: View, *, ordered: bool) -> tuple[Bytes, Array | None]:
-    """As `rasterise`, and if `ordered` with each pixel's `Mark.order`."""
-    samples, order = np.zeros(view.shape, np.uint8), np.zeros(view.shape, np.int32) if ordered else None
-    paint_samples(marks, view, samples, order)
-    return samples, order
-
-
-def paint_samples(marks: Iterable[Mark], view: View, samples: Bytes, order: Array | None) -> None:
-    """Draw marks into arrays of a view's shape.
+def sample_spans(marks: Iterable[Mark], view: View) -> tuple[Array, Bytes, Array]:
+    """The tidy spans of a view that the marks of one plane cover, and the label and the order of each.
 
     A mark that falls between the pixels of a view with a stride takes the nearest ones, so that none is lost.
     """
@@ -145,9 +143,7 @@ def paint_samples(marks: Iterable[Mark], view: View, samples: Bytes, order: Arra
         nearest[:, 2] = np.maximum(nearest[:, 2], nearest[:, 1] + 1)
         spans, shown = uppermost(np.concatenate((spans, nearest)))
         owners = np.concatenate((owners, all_owners[missed]))[shown]
-    fill(samples, spans, covered.labels[owners])
-    if order is not None:
-        fill(order, spans, covered.orders[owners])
+    return spans, covered.labels[owners], covered.orders[owners]
 
 
 def _covered(known: Coverage, added: tuple[Mark, ...]) -> Coverage:

@@ -103,9 +103,13 @@ def touches(spans: Array, row: int, column: int, radius: int = 0) -> bool:
 
 def fill(labels: Array, spans: Array, label: int | Array) -> None:
     """Set the pixels of spans inside a C-contiguous (height, width) array, to one label or to one each."""
-    flat, origins = labels.reshape(-1), spans[:, 0] * np.int64(labels.shape[1])
-    starts, stops = origins + spans[:, 1], origins + spans[:, 2]
-    long, values = stops - starts > _LONG, np.broadcast_to(label, len(spans))
+    origins = spans[:, 0] * np.int64(labels.shape[1])
+    fill_ranges(labels, origins + spans[:, 1], origins + spans[:, 2], label)
+
+
+def fill_ranges(labels: Array, starts: Array, stops: Array, label: int | Array) -> None:
+    """As `fill`, for ranges of pixel numbers."""
+    flat, long, values = labels.reshape(-1), stops - starts > _LONG, np.broadcast_to(label, len(starts))
     for start, stop, value in zip(*(each[long].tolist() for each in (starts, stops, values)), strict=True):
         flat[start:stop] = value
     starts, stops, values = starts[~long], stops[~long], values[~long]

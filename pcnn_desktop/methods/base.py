@@ -12,7 +12,7 @@ import numpy as np
 
 from pcnn_desktop.core.arrays import Array, Bytes
 from pcnn_desktop.core.image import Plane
-from pcnn_desktop.core.label_spans import labels_in, span_bounds
+from pcnn_desktop.core.label_spans import LabelSpans
 from pcnn_desktop.core.parameters import Parameter, Settings, Value, resolve
 from pcnn_desktop.core.progress import Progress, part
 from pcnn_desktop.core.typed import match_name
@@ -30,33 +30,35 @@ class Needs(Enum):
     NOTHING = "no samples"
 
 
-@dataclass(frozen=True, eq=False)
 class Sampled:
-    """A plane and its samples: class numbers in the shape of the plane, 0 where unsampled or ignored.
+    """A plane and its samples, given as an array of class numbers or as spans.
 
-    `order` is int32 of the same shape: at each sample, the number of the stroke that drew it. Later is
-    larger, across all the examples of a fit. It is None if they are all one stroke.
+    `order` is int32 in the shape of the plane: at each sample, the number of the stroke that drew it. Later
+    is larger, across all the examples of a fit. It is None if they are all one stroke.
     """
 
-    plane: Plane
-    samples: Bytes
-    order: Array | None = None
+    def __init__(self, plane: Plane, samples: Bytes | LabelSpans, order: Array | None = None) -> None:
+        self.plane, self._given, self.order = plane, samples, order
+
+    @cached_property
+    def samples(self) -> Bytes:
+        """Class numbers in the shape of the plane, 0 where unsampled or ignored."""
+        return self._given.drawn(self.plane.shape) if isinstance(self._given, LabelSpans) else self._given
+
+    @cached_property
+    def label_spans(self) -> LabelSpans:
+        """The same as spans, which cost by the samples' outline and not by the plane's area."""
+        return self._given if isinstance(self._given, LabelSpans) else LabelSpans.of(self._given)
+
+    @property
+    def spans(self) -> Array:
+        """(count, 2): where each span of samples starts and stops, by pixel number."""
+        return self.label_spans.ends
 
     @cached_property
     def classes(self) -> set[int]:
         """The classes that have samples."""
-        return labels_in(self.samples, self.bounds)
-
-    @cached_property
-    def spans(self) -> Array:
-        """(count, 2): where each span of samples starts and stops, by pixel number."""
-        sampled = np.flatnonzero(self.samples.ravel()[self.bounds[:-1]])
-        return np.column_stack((self.bounds[sampled], self.bounds[sampled + 1]))
-
-    @cached_property
-    def bounds(self) -> Array:
-        """The samples' `span_bounds`."""
-        return span_bounds(self.samples)
+        return set(np.flatnonzero(np.bincount(self.label_spans.labels)).tolist())
 
 
 @dataclass(frozen=True)

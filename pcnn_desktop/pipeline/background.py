@@ -9,7 +9,8 @@ from pcnn_desktop.core.arrays import Array
 from pcnn_desktop.core.classes import PixelClass
 from pcnn_desktop.core.errors import InputError
 from pcnn_desktop.core.image import Plane
-from pcnn_desktop.core.marks import marks_of, rasterise_samples
+from pcnn_desktop.core.label_spans import LabelSpans
+from pcnn_desktop.core.marks import marks_of, sample_spans
 from pcnn_desktop.core.view import View
 from pcnn_desktop.methods.base import Sampled
 from pcnn_desktop.pipeline.units import Unit
@@ -86,7 +87,7 @@ def _sketches(mosaic: Sampled, side: int) -> list[Sampled]:
     return [
         Sampled(
             Plane(pixels[depth][view.slices], None if valid is None else valid[depth][view.slices]),
-            rasterise_samples(marks_of(samples[depth][None]), view, ordered=False)[0],
+            LabelSpans.of_rows(*sample_spans(marks_of(samples[depth][None]), view)[:2], view.shape[1]),
         )
         for depth in sorted(fullest)
     ]

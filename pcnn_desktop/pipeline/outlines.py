@@ -25,6 +25,7 @@ def example_of(unit: Unit, plane: Plane, *, ordered: bool) -> Sampled:
             valid, order = (None if array is None else array[at] for array in (plane.valid, example.order))
             outlines = rasterise(each.marks, unit.view, ids=True) * (example.samples[at] > 0)
             add_surroundings(plane.pixels[at], valid, outlines, example.samples[at], order)
+            example = Sampled(plane, example.samples, example.order)  # Its spans have changed.
     return example
 
 

@@ -44,6 +44,8 @@ def marked_images(
         if ids is not None:
             marks += outline_marks(MarkedImage(image, marks), _ids(image, ids), recipe)
         marked.append(MarkedImage(image, marks))
+    if all(order is None for order in orders):
+        return marked
     # Only the order of the strokes' numbers matters, and their ranks fit in any type.
     numbers = sorted({mark.order for each in marked for mark in each.marks})
     ranks = {number: rank for rank, number in enumerate(numbers)}

@@ -94,7 +94,7 @@ class Training:
         known = named_background(self.recipe.classes) if chosen is None else chosen
         if self._mosaics and not self._units:
             first = self._mosaics[0].example  # With a copy of its plane, which holds no features.
-            return Background(known, mosaic=replace(first, plane=replace(first.plane)))
+            return Background(known, mosaic=Sampled(replace(first.plane), first.samples, first.order))
         return Background(known, self._units)
 
     def fit(self, progress: Progress) -> Fitted:

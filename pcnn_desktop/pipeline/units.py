@@ -10,9 +10,11 @@ import numpy as np
 
 from pcnn_desktop.core.arrays import sparse_zeros
 from pcnn_desktop.core.image import Image, PixelSize, Plane
+from pcnn_desktop.core.label_spans import LabelSpans
 from pcnn_desktop.core.marked_image import MarkedImage, SharedIgnore, ignored_marks, ignored_mask
-from pcnn_desktop.core.marks import Mark, paint_samples, rasterise_samples
+from pcnn_desktop.core.marks import Mark, sample_spans
 from pcnn_desktop.core.source import Source, valid_in_all
+from pcnn_desktop.core.spans import fill
 from pcnn_desktop.core.view import View
 from pcnn_desktop.methods.base import Sampled
 from pcnn_desktop.pipeline.reduction import read_reduced
@@ -181,17 +183,19 @@ class Unit:
 
     def sampled(self, plane: Plane, *, ordered: bool = False) -> Sampled:
         """What was `read`, with the samples on its valid pixels, and if `ordered` with their order."""
-        if not self.volume:
-            samples, order = rasterise_samples(self.marks, self.view, ordered=ordered)
-            return Sampled(plane, samples if plane.valid is None else samples * plane.valid, order)
-        samples = np.zeros(self.shape, np.uint8)
+        (height, width), by_plane = self.view.shape, _grouped(self.marks, 1)
+        found = [sample_spans(by_plane[index], self.view) for index in sorted(by_plane) or [0]]
+        spans, labels, orders = (np.concatenate(each) for each in zip(*found, strict=True))
+        if self.volume and by_plane:  # The rows of its slices follow each other.
+            tops = (np.array(sorted(by_plane), np.int32) - self.planes.start) * height
+            spans[:, 0] += tops.repeat([len(each[0]) for each in found])
         order = sparse_zeros(self.shape, np.int32) if ordered else None
-        for index, marks in _grouped(self.marks, 1).items():
-            depth = index - self.planes.start
-            paint_samples(marks, self.view, samples[depth], None if order is None else order[depth])
-            if plane.valid is not None:
-                samples[depth] *= plane.valid[depth]
-        return Sampled(plane, samples, order)
+        if order is not None:
+            fill(order.reshape(-1, width), spans, orders)
+        samples = LabelSpans.of_rows(spans, labels, width)
+        return Sampled(
+            plane, samples if plane.valid is None else samples.drawn(self.shape) * plane.valid, order
+        )
 
     def sampled_slices(self) -> list["Unit"]:
         """Its planes that have marks, each as a unit."""

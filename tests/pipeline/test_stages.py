@@ -9,8 +9,9 @@ import pytest
 import pcnn_desktop as pcnn
 from pcnn_desktop.core import marks
 from pcnn_desktop.core.image import as_image
+from pcnn_desktop.core.label_spans import LabelSpans
 from pcnn_desktop.core.marked_image import MarkedImage
-from pcnn_desktop.core.marks import Mark, marks_of, rasterise, rasterise_samples
+from pcnn_desktop.core.marks import Mark, marks_of, rasterise
 from pcnn_desktop.core.view import View
 from pcnn_desktop.methods import catalogue
 from pcnn_desktop.pipeline import loop
@@ -93,12 +94,15 @@ def test_ids_are_shaped_like_the_labels_and_rows_name_their_time_and_slice():
 def test_a_late_stroke_is_laid_only_over_the_rows_that_it_touches(monkeypatch):
     random, expected = np.random.default_rng(0), np.zeros((2, 300, 50), int)
     drawn, sizes, real = (), [], marks.uppermost
+    unit = Unit(pcnn.Image(np.zeros((300, 50))), range(1), View.whole((300, 50)))
     monkeypatch.setattr(marks, "uppermost", lambda spans: sizes.append(len(spans)) or real(spans))
     for order in range(1, 601):
         row, column, label = random.integers((0, 0, 1), (300, 47, 4)).tolist()
         drawn += (Mark(label, 0, dab(row, column), order=order),)
         expected[:, row, column : column + 3] = [[label], [order]]
-        assert np.array_equal(rasterise_samples(drawn, View.whole((300, 50)), ordered=True), expected)
+        example = replace(unit, marks=drawn).sampled(unit.read(), ordered=True)
+        assert np.array_equal((example.samples, example.order), expected)
+        assert np.array_equal(example.spans, LabelSpans.of(example.samples).ends)
     assert max(sizes) < 15
     assert np.array_equal(
         rasterise(drawn[:-1] + drawn[-1:], View(7, 5, 200, 41, 3)), expected[0, 7:200:3, 5:41:3]

@@ -67,13 +67,12 @@ def measure(examples: Sequence[Sampled], progress: Progress) -> ClassSamples:
 def _find_spans(examples: Sequence[Sampled]) -> tuple[Array, list[list[_ClassSpans]]]:
     found: dict[int, list[_ClassSpans]] = {}
     for example in examples:
-        flat, pixels = example.samples.ravel(), example.plane.pixels.reshape(-1, example.plane.channels)
+        pixels = example.plane.pixels.reshape(-1, example.plane.channels)
         pixels.flags.writeable = False  # One compiled form then serves all arrays.
-        bounds = example.bounds
-        labels = flat[bounds[:-1]]
-        for label in (np.flatnonzero(np.bincount(labels)[1:]) + 1).tolist():
-            own = np.flatnonzero(labels == label)
-            found.setdefault(label, []).append(_ClassSpans(pixels, bounds[own], bounds[own + 1]))
+        starts, stops = example.spans.T
+        for label in example.classes:
+            own = np.flatnonzero(example.label_spans.labels == label)
+            found.setdefault(label, []).append(_ClassSpans(pixels, starts[own], stops[own]))
     return np.array(sorted(found)), [found[label] for label in sorted(found)]
 
 
