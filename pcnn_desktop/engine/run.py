@@ -14,6 +14,7 @@ from pcnn_desktop.core.arrays import Array, Bytes
 from pcnn_desktop.core.progress import Progress, silent
 from pcnn_desktop.core.view import View
 from pcnn_desktop.engine.report import Report
+from pcnn_desktop.engine.stages import FeedingStages
 
 FIELDS = {
     "feeding": "Feeding F",
@@ -148,6 +149,9 @@ class Run(ABC):
     layers_are_classes = False
     label_names: Mapping[int, str] = {}
     """Names for labels that are not the user's classes, such as "Darker"."""
+    stages: tuple[str, ...] = ()
+    """Those of STAGES by which its pixels came to their classes, if it can tell."""
+    feeding_stages: FeedingStages | None = None
     free_running = False
     empty = False
     """Whether the plane holds only background. It then has no objects, even if its labels are steps."""
@@ -206,6 +210,10 @@ class Run(ABC):
     def uncertainty(self, view: View) -> Array | None:
         """Float32 from 0 to 1: how much a stroke would help at each pixel. None if the method gives none."""
         return None
+
+    def log_odds(self, view: View) -> Array:
+        """Float32 (stages, layers, *view.shape), after each of `stages`. The first call may take a while."""
+        return np.zeros((0, len(self.layers), *view.shape), np.float32)
 
     def pulses(self, view: View) -> Array:
         """Bool (steps, rows, columns): who fired in each step."""

@@ -7,15 +7,19 @@ from pcnn_desktop.core.arrays import Array, Bytes
 from pcnn_desktop.core.image import Plane
 from pcnn_desktop.core.view import View
 from pcnn_desktop.engine.run import FIELDS, Run
+from pcnn_desktop.engine.stages import LEAD_FIELDS, STAGES
 from pcnn_desktop.render.content import ColourBar, PictureContent
 from pcnn_desktop.render.rgba import levels, premultiplied
 
 USES = {"edges": "Edge map", "smoothed": "Smoothed image"}
-TITLES = FIELDS | USES
+LEADS = {name: f"Lead after {STAGES[stage].title.lower()}" for name, stage in LEAD_FIELDS.items()}
+TITLES = FIELDS | USES | LEADS
 """The title of everything that can be shown in place of the image."""
 
 NO_VALUE = "#3a3d44"
 _FRAMES_SAMPLED = 8
+_SURE_LEAD = 5
+"""All stages share one bar, so that they can be compared."""
 
 
 def field_bar(run: Run, name: str, layer: int | None) -> ColourBar:
@@ -23,6 +27,8 @@ def field_bar(run: Run, name: str, layer: int | None) -> ColourBar:
     last = len(run.timeline) - 1
     if name == "arrival":
         return ColourBar(TITLES[name], 0, max(last, 1), _colour_map("plasma"))
+    if name in LEADS:
+        return _diverging_bar(TITLES[name], -_SURE_LEAD, _SURE_LEAD)
     view = View.of(run.labels.shape, 128)
     frames = np.unique(np.geomspace(1, last + 1, _FRAMES_SAMPLED).round().astype(int) - 1)
     values = np.concatenate([run.field(name, int(frame), view, layer).ravel() for frame in frames])

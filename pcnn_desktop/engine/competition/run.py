@@ -19,7 +19,8 @@ from pcnn_desktop.engine.competition.network import (
     neighbours,
 )
 from pcnn_desktop.engine.probe_text import comparison, ignored_probe
-from pcnn_desktop.engine.run import Energy, Neighbour, Probe, Run, Trace
+from pcnn_desktop.engine.run import FIELDS, Energy, Neighbour, Probe, Run, Trace
+from pcnn_desktop.engine.stages import LEAD_FIELDS, FeedingStages, lead_of
 
 
 class CompetitionRun(Run):
@@ -27,8 +28,16 @@ class CompetitionRun(Run):
 
     layers_are_classes = True
 
-    def __init__(self, network: CompetitiveNetwork, classes: tuple[int, ...], progress: Progress) -> None:
-        self.network, self.layers = network, classes
+    def __init__(
+        self,
+        network: CompetitiveNetwork,
+        classes: tuple[int, ...],
+        progress: Progress,
+        feeding_stages: FeedingStages | None = None,
+    ) -> None:
+        self.network, self.layers, self.feeding_stages = network, classes, feeding_stages
+        self.stages = (*(feeding_stages.names if feeding_stages else ()), "colour", "linking")
+        self.fields = (*FIELDS, *(name for name, stage in LEAD_FIELDS.items() if stage in self.stages))
         self._pulses = compete(network, progress)
         self._energy: Energy | None = None
         self.arrival, self.timeline = self._pulses.arrival, self._pulses.timeline
@@ -42,10 +51,17 @@ class CompetitionRun(Run):
         """One of `fields` on a view, as floats, with NaN at ignored pixels."""
         if name == "arrival":
             return self._arrival_field(index, view)
-        pixels = np.ravel_multi_index(tuple(np.ogrid[view.slices]), self.labels.shape).ravel()
         wanted = STRONGEST if layer is None else self.layers.index(layer)
-        values = self._values(pixels, index, wanted, after=name == "energy")[name]
+        if name in LEAD_FIELDS:
+            winners = self._pulses.layer[view.slices].astype(np.int16) - 1
+            values = lead_of(self._log_odds(LEAD_FIELDS[name], view), winners if layer is None else wanted)
+        else:
+            values = self._values(self._pixels(view), index, wanted, after=name == "energy")[name]
         return np.where(self.arrival[view.slices] > 0, values.reshape(view.shape), np.nan)
+
+    def log_odds(self, view: View) -> Array:
+        """The last two are log F, and log U in the wave in which each pixel fired."""
+        return np.stack([self._log_odds(stage, view) for stage in self.stages])
 
     def probe(self, row: int, column: int, index: int, depth: int = 0) -> Probe:
         """One pixel's history in every layer, as seen at a frame."""
@@ -99,6 +115,25 @@ class CompetitionRun(Run):
         """1 minus the lead of the likeliest class over the next."""
         ranked = np.sort(self.probabilities(view), axis=-1)
         return np.clip(1 - ranked[..., -1] + ranked[..., -2], 0, 1) * (self.labels[view.slices] > 0)
+
+    def _log_odds(self, stage: str, view: View) -> Array:
+        if stage not in ("colour", "linking"):
+            assert self.feeding_stages
+            return self.feeding_stages.log_odds(view)[self.stages.index(stage)]
+        feeding = self.network.feeding[:, *view.slices]
+        if stage == "colour":
+            return np.log(feeding)
+        arrival = self.arrival[view.slices].ravel()
+        ranked = np.argsort(arrival, kind="stable")
+        linking, pixels = np.zeros((len(feeding), len(ranked)), np.float32), self._pixels(view)
+        for wave in np.split(ranked, np.flatnonzero(np.diff(arrival[ranked])) + 1):
+            frame = int(arrival[wave[0]]) - 1
+            for layer in range(len(feeding) if frame >= 0 else 0):
+                linking[layer, wave] = inputs(self.network, self._pulses, pixels[wave], frame, layer)[2]
+        return np.log(feeding * (1 + np.float32(self.network.beta) * linking.reshape(feeding.shape)))
+
+    def _pixels(self, view: View) -> Array:
+        return np.ravel_multi_index(tuple(np.ogrid[view.slices]), self.labels.shape).ravel()
 
     def _number(self, depth: int, row: int, column: int) -> int:
         height, width = self.labels.shape[-2:]

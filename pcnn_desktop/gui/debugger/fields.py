@@ -5,6 +5,7 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
+from pcnn_desktop.engine.stages import LEAD_FIELDS, STAGES
 from pcnn_desktop.gui.app.actions import Command
 from pcnn_desktop.gui.app.session import Session
 from pcnn_desktop.gui.app.shell import Shell
@@ -23,6 +24,9 @@ TIPS = {
     "arrival": "The wave, counted through the run, at which each neuron first fired",
     "edges": "The pixels that fire in another step than a neighbour",
     "smoothed": "The image, with the pixels that fire out of step with their neighbours replaced",
+} | {
+    name: f"{STAGES[stage].help}. Red where the layer, or the class that won, is then ahead"
+    for name, stage in LEAD_FIELDS.items()
 }
 
 
@@ -30,9 +34,10 @@ def install(shell: Shell) -> None:
     """Add a command for each field."""
     session = shell.session
     for order, (name, title) in enumerate(({None: "Image"} | TITLES).items(), 200):
+        menu = "Debug/Show a stage" if name in LEAD_FIELDS else "Debug/Show"
         shell.commands.add(
             Command(
-                f"field-{name or 'none'}", title, "Debug/Show", order, TIPS[name],
+                f"field-{name or 'none'}", title, menu, order, TIPS[name],
                 partial(session.show, field=name),
                 enabled=partial(_is_offered, session, name), checked=partial(_is_shown, session, name),
             )

@@ -1,6 +1,6 @@
 """The method's controls, and the order of its stages."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from pcnn_desktop.core.arrays import Array, Bytes
@@ -19,6 +19,7 @@ from pcnn_desktop.methods.competitive.feeding import OverallColours, overall_col
 from pcnn_desktop.methods.competitive.model import Adaptation, CompetitiveModel, check_arrays
 from pcnn_desktop.methods.competitive.network import build_network
 from pcnn_desktop.methods.competitive.reach import locate, reach
+from pcnn_desktop.methods.competitive.replay import Replay
 from pcnn_desktop.methods.competitive.report import describe
 from pcnn_desktop.methods.competitive.strokes import strokes_of
 from pcnn_desktop.methods.competitive.tuning import tune
@@ -68,7 +69,8 @@ class Competitive(Method):
         notes = () if settings["reach"] else learned.notes
         features, classifier = features_of(target.plane, learned.training.basis, silent), learned.classifier
         grid, strokes, strength = features.grid, strokes_of(target), settings["reach"]
-        pull = None if strength == 0 else learned.fronts.get(strokes.plane)
+        fronts = None if strength == 0 else learned.fronts.get(strokes.plane)
+        pulls = {} if fronts is None else {"corrections": fronts}
         if strength is None:
             # A few corrections say little of where a plane's classes lie.
             share = 2 * len(examples) * strokes.counts.sum() / learned.painted
@@ -80,15 +82,15 @@ class Competitive(Method):
             )
 
         if strength:
-            pull = latest(target.plane, "reach", (learned, strength), reached) + (0 if pull is None else pull)
+            pulls["reach"] = latest(target.plane, "reach", (learned, strength), reached)
         tuning = replace(tune(learned.class_layout, settings, target.plane, grid), reach=strength)
         if shown.plane.whole:
-            features, pull = (
-                features.of_slab(shown.plane),
-                None if pull is None else grid.in_slab(pull, shown.plane),
-            )
+            features = features.of_slab(shown.plane)
+            pulls = {name: grid.in_slab(pull, shown.plane) for name, pull in pulls.items()}
         adapted = Adaptation(features, classifier.evidence, tuning, 1.0)
-        run = _run(adapted, classifier.classes, learned.feature_size, progress, shown.samples, pull)
+        run = _run(
+            shown.plane, adapted, classifier.classes, learned.feature_size, progress, shown.samples, pulls
+        )
         run.report = replace(run.report, notes=notes)
         return run
 
@@ -110,7 +112,7 @@ class Competitive(Method):
         adapted = model.adapt_to(plane.whole or plane, settings, part(progress, 0, 0.2))
         if plane.whole:
             adapted = replace(adapted, features=adapted.features.of_slab(plane))
-        return _run(adapted, model.classifier.classes, model.feature_size, progress)
+        return _run(plane, adapted, model.classifier.classes, model.feature_size, progress, None, {})
 
     @serial_algebra()
     def tiling(self, survey: Plane, fitted: Fitted, settings: Settings, progress: Progress) -> Tiling:
@@ -124,7 +126,9 @@ class Competitive(Method):
         @serial_algebra()
         def run_tile(tile: Plane, samples: Bytes | None, progress: Progress) -> Run:
             own = replace(adapted, features=features.of_tile(tile, part(progress, 0, 0.2)))
-            return _run(own, model.classifier.classes, model.feature_size, progress, samples, None, overall)
+            return _run(
+                tile, own, model.classifier.classes, model.feature_size, progress, samples, {}, overall
+            )
 
         coarsest = 2 ** (model.basis.levels - 1)
         return Tiling(run_tile, max(TILE_MARGIN, coarsest), coarsest)
@@ -136,20 +140,22 @@ class Competitive(Method):
 
 
 def _run(
+    plane: Plane,
     adapted: Adaptation,
     classes: Bytes,
     feature_size: float,
     progress: Progress,
-    samples: Bytes | None = None,
-    pull: Array | None = None,
+    samples: Bytes | None,
+    pulls: Mapping[str, Array],
     overall: OverallColours | None = None,
 ) -> Run:
     """The last four fifths of any run."""
     tuning, feeding = adapted.tuning, part(progress, 0.2, 0.7)
     network = build_network(
-        adapted.features, adapted.evidence, classes, tuning, feeding, samples, pull, overall
+        adapted.features, adapted.evidence, classes, tuning, feeding, samples, pulls, overall
     )
-    run = CompetitionRun(network, tuple(classes.tolist()), part(progress, 0.7, 1))
+    replay = Replay(plane, adapted, classes, samples, pulls, is_part=bool(plane.whole or overall))
+    run = CompetitionRun(network, tuple(classes.tolist()), part(progress, 0.7, 1), replay)
     chosen = {SMOOTHNESS.name: tuning.beta, FEATURE_SIZE.name: feature_size, REACH.name: tuning.reach}
     run.report = replace(describe(run, chosen), gain=adapted.gain)
     return run

@@ -1,6 +1,7 @@
 """A fitted model: all that carries over to a plane with no samples, and its form as plain arrays."""
 
-from dataclasses import astuple, dataclass, replace
+from collections.abc import Mapping
+from dataclasses import astuple, dataclass, field, replace
 from functools import partial
 
 import numpy as np
@@ -42,6 +43,8 @@ class Adaptation:
     evidence: Evidence
     tuning: Tuning
     gain: float
+    before: Mapping[str, Classifier] = field(default_factory=dict)
+    """The classifier as it was before each stage that changed it for this plane, for the probe."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,21 +72,21 @@ class CompetitiveModel:
                 "The model was fitted on volumes, and would mislabel single planes. Give a stack its z step, "
                 "or fit the model slice by slice, with volume=False."
             )
-        features, classifier, gain, familiar = self._matched(
+        features, classifier, gain, familiar, before = self._matched(
             plane, progress, settings.get("match_exposure", True)
         )
         grid, tuning = features.grid, tune(self.class_layout, settings, plane, features.grid)
         if self.version_1 or not familiar:
-            so_far = on_grid(classifier.evidence, grid)
+            before["adaptation"], so_far = classifier, on_grid(classifier.evidence, grid)
             pool(so_far, grid.links, tuning.radius / grid.stride, grid.thickness)
             classifier = classifier.extended(
                 grid.population, so_far.reshape(len(so_far), -1)[:, grid.scattered]
             )
-        return Adaptation(features, classifier.evidence, tuning, gain)
+        return Adaptation(features, classifier.evidence, tuning, gain, before)
 
     def unfamiliarity(self, plane: Plane, progress: Progress) -> float:
         """Above 1 if a plane's pixels lie far from the examples, or its gain or its noise is far off."""
-        features, classifier, gain, _ = self._matched(plane, progress, True)
+        features, classifier, gain, *_ = self._matched(plane, progress, True)
         if not len(features.grid.scattered):
             return np.inf
         population, usual = features.grid.population, max(self.remoteness, constants.LEAST_REMOTENESS)
@@ -97,8 +100,8 @@ class CompetitiveModel:
 
     def _matched(
         self, plane: Plane, progress: Progress, match: bool
-    ) -> tuple[PlaneFeatures, Classifier, float, bool]:
-        """A plane's features, the classifier as it reads them, the gain, and whether it is as sampled."""
+    ) -> tuple[PlaneFeatures, Classifier, float, bool, dict[str, Classifier]]:
+        """A plane's features, the classifier for them, the gain, whether it is as sampled, and `before`."""
         scale = storage_scale(magnitudes(plane, self.basis), self.magnitudes)
         basis = replace(self.basis, span=scale * self.basis.span).centred_on(plane)
         features, unchanged = features_of(plane, basis, progress), self.basis.of(basis.origin / scale)
@@ -110,14 +113,17 @@ class CompetitiveModel:
             same = known.distance(seen, contrast) <= 1
             familiar = same and known.has_ends_of(seen, contrast)
             drifted = not (same or known.shows_between(colours_of(population, order) - basis.of(0), contrast))
+        before = {}
         if match and drifted:
+            unmatched = exposure.corrected(self.classifier.metric, order)
+            before["exposure"] = replace(self.classifier, metric=unmatched)
             colours, gains = colours_of(population[:, :_MATCHED_POINTS], order), known.gains(seen, contrast)
             search = partial(match_exposure, colours, self.palette, unchanged, self.basis.of(0), gains)
             exposure = latest(
                 plane, "exposure", (self.basis.key, self.palette.means.tobytes(), gains), search
             )
         classifier = replace(self.classifier, metric=exposure.corrected(self.classifier.metric, order))
-        return features, classifier, float(exposure.gain / scale), familiar
+        return features, classifier, float(exposure.gain / scale), familiar, before
 
     def arrays(self) -> Fitted:
         """The model as a file stores it."""

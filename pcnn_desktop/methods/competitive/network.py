@@ -1,5 +1,7 @@
 """From the evidence and a plane's features to the network that the engine runs."""
 
+from collections.abc import Callable, Mapping
+
 import numpy as np
 
 from pcnn_desktop.core.arrays import Array, Bytes
@@ -20,26 +22,48 @@ from pcnn_desktop.methods.competitive.feeding import (
 from pcnn_desktop.methods.competitive.tuning import Tuning
 
 
+def watched_stages(samples: Bytes | None) -> tuple[str, ...]:
+    """The stages that `pooled_evidence` shows to its `watch`."""
+    return "evidence", *("samples",) * (samples is not None), "pooling"
+
+
+def pooled_evidence(
+    features: PlaneFeatures,
+    evidence: Evidence,
+    classes: Bytes,
+    tuning: Tuning,
+    progress: Progress,
+    samples: Bytes | None,
+    pulls: Mapping[str, Array],
+    watch: Callable[[str, Array], None] = lambda stage, layers: None,
+) -> Array:
+    """The stages before the feeding. The probe replays them on a part of the plane, with a `watch`."""
+    layers = evidence_map(features, evidence, part(progress, 0.05, 0.7))
+    watch("evidence", layers)
+    if pulls:
+        add_enlarged(layers, np.sum([*pulls.values()], axis=0), features.grid.strides)
+    if samples is not None:
+        pin(layers, samples, classes, constants.SAMPLE_EVIDENCE, 0.0)
+        watch("samples", layers)
+    progress(0.75, "Pooling the evidence")
+    pool(layers, features.links, tuning.radius, features.pyramid.thickness)
+    watch("pooling", layers)
+    return layers
+
+
 def build_network(
     features: PlaneFeatures,
     evidence: Evidence,
     classes: Bytes,
     tuning: Tuning,
     progress: Progress,
-    samples: Bytes | None = None,
-    pull: Array | None = None,
+    samples: Bytes | None,
+    pulls: Mapping[str, Array],
     overall: OverallColours | None = None,
 ) -> CompetitiveNetwork:
-    """`samples` keep their classes. `pull` is what their places add to the evidence on the plane's grid."""
+    """`samples` keep their classes. `pulls` are what their places add to the evidence on the grid."""
     thickness = features.pyramid.thickness
-    layers = evidence_map(features, evidence, part(progress, 0.05, 0.7))
-    if pull is not None:
-        add_enlarged(layers, pull, features.grid.strides)
-    if samples is not None:
-        pin(layers, samples, classes, constants.SAMPLE_EVIDENCE, 0.0)
-    progress(0.75, "Pooling the evidence")
-    pool(layers, features.links, tuning.radius, thickness)
-
+    layers = pooled_evidence(features, evidence, classes, tuning, progress, samples, pulls)
     progress(0.9, "Feeding the layers")
     turn_into_feeding(layers, features.guide, features.valid, tuning.lenience, overall, thickness)
     # Some layer always has over 0.9 of an even share, so every pixel has fired by the last step.

@@ -19,7 +19,8 @@ class Pixels:
     """Some pixels: their `features`, (features, pixels), and their class `numbers`, 0 where unsampled.
 
     A pixel's `lot` is a random number from 0 to 1 that stays with it. It lies on one of the training set's
-    `planes`, nearest to one of the `points` of that plane's grid.
+    `planes`, nearest to one of the `points` of that plane's grid. If it was drawn from the samples, its
+    `place` is its number among the plane's pixels.
     """
 
     features: Array
@@ -27,6 +28,7 @@ class Pixels:
     lots: Array
     planes: Array
     points: Array
+    places: Array
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -57,7 +59,7 @@ class TrainingSet:
     def empty(cls, basis: Basis, classes: Bytes) -> "TrainingSet":
         """One with no plane yet."""
         count = len(feature_order(basis.mixing.shape[1], basis.levels, basis.kinds).level)
-        none = Pixels(np.zeros((count, 0), np.float32), classes[:0], np.zeros(0), *np.zeros((2, 0), int))
+        none = Pixels(np.zeros((count, 0), np.float32), classes[:0], np.zeros(0), *np.zeros((3, 0), int))
         chance = np.zeros((len(classes), count, constants.SHIFTS))
         return cls(basis, classes, none, none, chance, np.zeros(len(classes)), (), ())
 
@@ -87,7 +89,9 @@ class TrainingSet:
         grid, points = features.grid, features.grid.scattered
         lots = np.arange(len(points)) / constants.POPULATION
         numbers = painted.holds(_pixels_at(grid, points))
-        own = Pixels(grid.population, numbers, lots, np.full(len(points), len(self.planes)), points)
+        own = Pixels(
+            grid.population, numbers, lots, np.full(len(points), len(self.planes)), points, 0 * points
+        )
         both = join([self.population, own])
         kept = np.argsort(both.lots, kind="stable")[: constants.POPULATION]
         background = BackgroundLevel.of(own.features, self.order, self.basis.of(0))
@@ -103,7 +107,12 @@ class TrainingSet:
         places = np.unravel_index(pixels[ranked], shape)
         numbers, nearest = painted.holds(places), _nearest_points(features.grid, places)
         drawn = Pixels(
-            features.pyramid.at(*places), numbers, lots[ranked], np.full(len(lots), plane), nearest
+            features.pyramid.at(*places),
+            numbers,
+            lots[ranked],
+            np.full(len(lots), plane),
+            nearest,
+            pixels[ranked],
         )
         examples = join([self.examples, drawn])
         ranked = np.argsort(examples.lots, kind="stable")
