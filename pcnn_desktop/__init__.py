@@ -1,7 +1,9 @@
 """Segment images with pulse-coupled neural networks. Importing this loads neither Qt nor Numba."""
 
 from pcnn_desktop.api import (
+    firing_maps,
     fit,
+    fuse,
     join_channels,
     list_series,
     load_model,
@@ -28,7 +30,9 @@ __all__ = [
     "Model",
     "Result",
     "__version__",
+    "firing_maps",
     "fit",
+    "fuse",
     "join_channels",
     "list_series",
     "load_model",

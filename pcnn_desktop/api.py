@@ -154,6 +154,22 @@ def segment_project(
     return result_of(project, project_image, progress, model_only=model_only)
 
 
+def fuse(images: ImageLike | Iterable[ImageLike], *, progress: Progress = silent) -> Image:
+    """One sharp image from aligned images, or from the slices of one focus stack. It keeps their type."""
+    from pcnn_desktop.restoration import fusion
+
+    return fusion.fuse(_to_fuse(images), progress)
+
+
+def firing_maps(images: ImageLike | Iterable[ImageLike], *, progress: Progress = silent) -> Image:
+    """How often each neuron fires in `fuse`, as uint8, with a plane for each image or slice."""
+    from pcnn_desktop.restoration import fusion
+
+    maps = fusion.FiringMaps(images := _to_fuse(images))
+    fusion.fuse(images, progress, maps)
+    return maps.image()
+
+
 def load_model(path: PathLike) -> Model:
     """Read a .pcnn-model file, or fit the model of a .pcnn project."""
     from pcnn_desktop.project.storage import model_file
@@ -171,6 +187,15 @@ def load_plugin(path: PathLike) -> None:
 def _squeezed(planes: Array) -> Array:
     """Without the plane axis, if there is only one plane."""
     return planes[0] if len(planes) == 1 else planes
+
+
+def _to_fuse(images: Any) -> list[Image]:
+    """One image is a stack. So is an array of three axes, unless the last is as short as a colour's."""
+    if isinstance(images, np.ndarray) and images.ndim == 3 and images.shape[2] > 4:
+        images = images[..., None]
+    if isinstance(images, np.ndarray | str) or not isinstance(images, Iterable):
+        return [as_image(images)]
+    return [as_image(each, f"Image {number}") for number, each in enumerate(images, 1)]
 
 
 def _recipe(sampled: bool, method: str | None, channels: Channels, settings: dict[str, Any]) -> Recipe:
