@@ -25,9 +25,11 @@ class Stimulus:
 
     def of(self, stored: Any, channel: int = 0) -> Array:
         """Float64 S for stored values of one channel."""
+        scaled = np.array(stored, np.float64)
         with np.errstate(over="ignore"):
-            scaled = (np.asarray(stored, np.float64) - self.offset[channel]) / self.scale[channel]
-        return np.clip(scaled, FLOOR, self.ceiling)
+            scaled -= self.offset[channel]
+            scaled /= self.scale[channel]
+        return scaled.clip(FLOOR, self.ceiling, out=scaled)[()]
 
     def read(self, where: tuple[Any, ...], channel: int = 0) -> Array:
         """Float64 S at an index of (rows, columns). It means nothing at an ignored pixel."""

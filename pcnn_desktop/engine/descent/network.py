@@ -25,6 +25,7 @@ MAX_CORRELATION = 80
 _STAGE = "Lowering the threshold"
 _CHUNK = 512
 _BAND = 2**19
+_BINS = 2**12
 
 
 @dataclass(frozen=True)
@@ -50,9 +51,10 @@ def descend(stimulus: Array, grid: RowLayout, descent: Descent, progress: Progre
     steps = np.zeros(grid.size, np.uint8)
     if descent.beta == 0:
         progress(0, _STAGE)
-        table = np.full(MAX_STEPS, -np.inf, np.float32)
-        table[: len(descent.thresholds)] = descent.thresholds
-        spread(lambda band: _fire_unaided(stimulus[band], table, steps[band]), bands(grid.size, _BAND))
+        table = np.append(descent.thresholds, np.float32(-np.inf))
+        tops = np.append(np.arange(1, _BINS + 1) / _BINS, np.inf)
+        waits = np.searchsorted(-table, -tops, "right").astype(np.uint8)
+        spread(lambda band: _fire_unaided(stimulus[band], table, waits, steps[band]), bands(grid.size, _BAND))
         return steps
     tone, distances, beta = descent.tone(stimulus), grid.distances(OFFSETS), np.float32(descent.beta)
     linking, front = np.zeros(grid.size, np.float32), np.empty(grid.size + 1, np.uint32)
@@ -83,13 +85,14 @@ def sums_by_step(values: Array, steps: Array) -> Array:
 
 
 @compiled()
-def _fire_unaided(stimulus: Array, thresholds: Array, steps: Array) -> None:
-    """Find each neuron's step among MAX_STEPS thresholds, by halving."""
+def _fire_unaided(stimulus: Array, thresholds: Array, least_waits: Array, steps: Array) -> None:
+    """Find each neuron's step, starting from the steps that all of its bin of S must wait."""
     for at in range(len(stimulus)):
-        waits = 0
-        for power in range(7, -1, -1):
-            waits += int(stimulus[at] <= thresholds[np.uint8(waits + (1 << power) - 1)]) << power
-        steps[at] = 0 if np.isnan(stimulus[at]) else waits + 1
+        own = stimulus[at]
+        waits = np.uint64(least_waits[np.uint64(min(own * np.float32(_BINS), _BINS) if own > 0 else 0)])
+        while own <= thresholds[waits]:
+            waits += np.uint64(1)
+        steps[at] = 0 if np.isnan(own) else waits + np.uint64(1)
 
 
 @compiled()
