@@ -22,7 +22,7 @@ from pcnn_desktop.core.progress import Progress, part
 from pcnn_desktop.core.table import Cell, Columns, Table
 from pcnn_desktop.core.view import View
 from pcnn_desktop.export.kinds import Exporter
-from pcnn_desktop.export.writers import small_overlay
+from pcnn_desktop.export.overlay import small_overlay
 from pcnn_desktop.files.atomic import atomic
 from pcnn_desktop.files.tables import write_csv
 from pcnn_desktop.objects.selection import group_names, summary_columns

@@ -21,8 +21,10 @@ from pcnn_desktop.batch.tasks import ImageTask, process
 from pcnn_desktop.core.progress import Progress
 from pcnn_desktop.core.threads import CORES, one_core
 
-WORTH_PROCESSES = 8.0
+WORTH_PROCESSES = 3.0
 """Seconds of work left for each core, from which processes gain well over what they take to start."""
+SHORTEST_IMAGE = 0.06
+"""Seconds that an image is taken to need until one has been timed."""
 PROCESS_BYTES = 400 * 2**20
 """What a process takes before it has an image."""
 
@@ -71,7 +73,7 @@ class _CorePool:
 
     def _suits_a_process(self, task: ImageTask, worker: WorkerProcess) -> bool:
         """A plug-in's code is not run a second time, as its file may have changed since it was loaded."""
-        ahead = (self._quickest or 0) * self._left / self._count
+        ahead = (self._quickest or SHORTEST_IMAGE) * self._left / self._count
         wanted = worker.started or (self._may_start and ahead >= WORTH_PROCESSES)
         return wanted and not task.needs_project and not task.procedure.plugin_files()
 

@@ -1,27 +1,24 @@
 """One function for each kind in kinds.py, which loads this module when it first writes."""
 
 from collections.abc import Callable, Iterator, Sequence
-from copy import copy
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from pcnn_desktop.analysis import uses
 from pcnn_desktop.analysis.contrast import some_values, usual_range
-from pcnn_desktop.core.arrays import Array, Bytes, Mask
+from pcnn_desktop.core.arrays import Array, Mask
 from pcnn_desktop.core.classes import PixelClass
 from pcnn_desktop.core.image import Image, Plane
 from pcnn_desktop.core.limits import check_memory
 from pcnn_desktop.core.progress import Progress, in_turn, part
-from pcnn_desktop.core.rows import row_bands
 from pcnn_desktop.core.source import Block, Source
 from pcnn_desktop.core.table import Table
-from pcnn_desktop.core.threads import bands, cores, spread
 from pcnn_desktop.core.view import View
 from pcnn_desktop.engine.run import Run
+from pcnn_desktop.export.bands import in_bands
 from pcnn_desktop.files.geojson import outline_feature, write_geojson
 from pcnn_desktop.files.labels import write_labels
 from pcnn_desktop.files.pyramids import ZARR_SUFFIX, write_pyramid
@@ -30,15 +27,7 @@ from pcnn_desktop.files.tables import write_csv
 from pcnn_desktop.files.writing import write_image
 from pcnn_desktop.objects.outlines import Polygon
 from pcnn_desktop.pipeline.result import Result
-from pcnn_desktop.project.project import Project, ProjectImage
-from pcnn_desktop.render.compose import Composer, compose
-from pcnn_desktop.render.content import Look, PictureContent
-from pcnn_desktop.render.grid import Grid
-from pcnn_desktop.render.objects import write_legend
 from pcnn_desktop.render.rgba import levels
-
-BAND_PIXELS = 2**17
-"""A band's arrays fit in the processor's cache."""
 
 
 def labels(result: Result, progress: Progress, path: Path) -> None:
@@ -81,34 +70,15 @@ def probabilities(result: Result, progress: Progress, path: Path) -> None:
             np.moveaxis(result.by_plane(values)[0], -1, 0), planes[plane][rows] > 0, out=pages[plane, :, rows]
         )
 
-    _in_bands(result, progress, "Computing the probabilities", fill)
+    in_bands(result, progress, "Computing the probabilities", fill)
     write_image(path, np.moveaxis(pages, 1, -1), result.image, channel_names=names, stamped=True)
 
 
 def overlay(result: Result, progress: Progress, path: Path) -> None:
-    """As the canvas shows it with its first settings, at full size, with the count."""
-    result, composer, legends = result.gathered(part(progress, 0, 0)), Composer(), {}
-    picture = np.empty((len(result.planes), *result.image.shape, 3), np.uint8)
-    contents = [_content(result, plane) for plane in range(len(picture))]
+    """At full size."""
+    from pcnn_desktop.export.overlay import full_overlay
 
-    def fill(plane: int, rows: slice) -> None:
-        grid = Grid(rows.start, 0, rows.stop - rows.start, result.image.shape[1], 1)
-        # Each band starts from what the first found out about its plane, such as the contrast.
-        band = (copy(composer) if rows.start else composer).compose(contents[plane], grid)
-        cv2.cvtColor(band.rgba, cv2.COLOR_RGBA2RGB, picture[plane, rows])
-        legends[plane] = band.legend
-
-    _in_bands(result, progress, "Drawing the overlay", fill)
-    for plane, legend in legends.items():
-        write_legend(picture[plane], legend)
-    write_image(path, picture, result.image, rgb=True, stamped=True)
-
-
-def small_overlay(result: Result, longest: int, plane: int = 0) -> Bytes:
-    """The overlay of one plane, RGB with `longest` pixels on its longer side. It is quick at any size."""
-    picture = compose(_content(result, plane), Grid.over(View.whole(result.image.shape), longest))
-    write_legend(rgb := picture.rgb, picture.legend)
-    return rgb
+    write_image(path, full_overlay(result, progress), result.image, rgb=True, stamped=True)
 
 
 def rois(result: Result, progress: Progress, path: Path) -> None:
@@ -184,22 +154,6 @@ def _ignored(run: Run) -> Mask:
     if run.free_running:
         return np.isnan(run.field("feeding", 0, View.whole(run.labels.shape)))
     return run.labels == 0
-
-
-def _content(result: Result, plane: int) -> PictureContent:
-    project = Project(classes=result.recipe.classes)
-    look = Look(show_samples=False, numbers_from=20)  # Whoever opens the file can zoom in.
-    return PictureContent(project, ProjectImage(result.image), plane, result, look=look)
-
-
-def _in_bands(result: Result, progress: Progress, stage: str, fill: Callable[[int, slice], None]) -> None:
-    """Call `fill` with each plane and each band of its rows: the first alone, the rest on all cores."""
-    planes, (height, width) = len(result.planes), result.image.shape
-    first, *rest = row_bands((height, width), BAND_PIXELS)
-    for plane in range(planes):
-        for some in ([first], *(rest[band] for band in bands(len(rest), 8 * cores()))):
-            progress((plane + some[0].start / height) / planes, stage)
-            spread(partial(fill, plane), some)
 
 
 def _outlined_on(result: Result) -> Image:

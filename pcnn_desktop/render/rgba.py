@@ -63,4 +63,5 @@ def levels(values: Array, low: float, high: float) -> Bytes:
         shares = np.subtract(values, low, dtype=precision)
         shares /= high - low
         shares *= 255.999
-    return np.fmin(np.fmax(shares, 0, out=shares), 255, out=shares).astype(np.uint8)
+    shares[np.isnan(shares)] = 0
+    return shares.clip(0, 255, out=shares).astype(np.uint8)

@@ -7,7 +7,7 @@ import pytest
 import tifffile
 
 from pcnn_desktop.core.errors import InputError
-from pcnn_desktop.export import writers
+from pcnn_desktop.export import bands
 from pcnn_desktop.export.kinds import KINDS, Exporter, find_kind
 from pcnn_desktop.files.images import read_image
 from pcnn_desktop.files.labels import read_labels
@@ -82,7 +82,7 @@ def test_the_overlay_shows_the_class_colours_and_has_no_seams(result, files, tmp
     picture = read_image(files["overlay"]).pixels.astype(int)
     warm = picture[..., 0] > picture[..., 2]
     assert warm[result.labels == 7].all() and not warm[result.labels == 2].any()
-    monkeypatch.setattr(writers, "BAND_PIXELS", 100)
+    monkeypatch.setattr(bands, "BAND_PIXELS", 100)
     Exporter(result).write(find_kind("overlay"), tmp_path / "a.tif")
     assert np.array_equal(read_image(tmp_path / "a.tif").pixels, picture)
 

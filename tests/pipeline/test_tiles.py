@@ -19,7 +19,7 @@ from pcnn_desktop.core.source import Source
 from pcnn_desktop.core.spans import union
 from pcnn_desktop.core.view import View
 from pcnn_desktop.export.kinds import KINDS, Exporter, find_kind
-from pcnn_desktop.export.writers import small_overlay
+from pcnn_desktop.export.overlay import small_overlay
 from pcnn_desktop.files.samples import read_marks, write_marks
 from pcnn_desktop.objects.cleanup import with_defaults
 from pcnn_desktop.pipeline import tile_store, tiled_objects, tiled_result, tiles, units
