@@ -49,6 +49,9 @@ def density_chart(
             x, y = _gaussian(density.mean, density.deviation, densities.edges)
             curves.append(Curve("", x, y, owner.colour, help=fit))
     for marker in densities.markers:
+        if not marker.label:
+            lines.append(Line(marker.symbol, marker.value, GREY, "dashed", marker.symbol.capitalize()))
+            continue
         owner = known.get(marker.label) or default_class(marker.label)
         line = Line(
             marker.symbol, marker.value, owner.colour, "solid" if marker.symbol == "T" else "dashed",
@@ -58,7 +61,7 @@ def density_chart(
         lines.append(line)
     lowest_peak = min((peak for peak in peaks if peak > 0), default=1)
     return Chart(
-        densities.axis, "How each class is spread. Where classes overlap, only linking can tell them apart.",
+        densities.axis, densities.help,
         densities.axis, "Density", tuple(curves), tuple(lines),
         top=1.15 * min(max(peaks, default=1), 8 * lowest_peak), whole_x=False,
     )  # fmt: skip

@@ -20,7 +20,10 @@ class ClassDensity:
 
 @dataclass(frozen=True)
 class Marker:
-    """A line on a density plot, such as a class's T. Dragging it sets the setting `key`, if it has one."""
+    """A line on a density plot, such as a class's T. Dragging it sets the setting `key`, if it has one.
+
+    With a `label` of 0 it is of no class.
+    """
 
     symbol: str
     label: int
@@ -37,6 +40,7 @@ class Densities:
     classes: tuple[ClassDensity, ...]
     markers: tuple[Marker, ...] = ()
     channel: int | None = None
+    help: str = "How each class is spread. Where classes overlap, only linking can tell them apart."
 
 
 @dataclass(frozen=True)

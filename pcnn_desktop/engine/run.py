@@ -55,6 +55,11 @@ class Timeline:
         """At most so many frames, evenly from the first to the last."""
         return np.unique(np.linspace(0, len(self) - 1, most).round().astype(int)).tolist()
 
+    def nearest(self, step: int, wave: int) -> int:
+        """The frame of a step and a wave, or the last before it that there is."""
+        frames = self.frames_of(step)
+        return min(frames.start + int(wave), frames.stop - 1)
+
     def frames_of(self, step: int) -> range:
         """The frames of one step."""
         first, after = np.searchsorted(self.step, (step, step + 1))

@@ -61,6 +61,20 @@ class Sampled:
         return set(np.flatnonzero(np.bincount(self.label_spans.labels)).tolist())
 
 
+@dataclass(frozen=True, eq=False)
+class Appearances:
+    """Some samples, as `points` of the space in which a method compares pixels: (dimensions, samples).
+
+    Each has its class number, the index of its example, and its `places` there: (3, samples), with the slice
+    before the row and the column.
+    """
+
+    points: Array
+    labels: Bytes
+    examples: Array
+    places: Array
+
+
 @dataclass(frozen=True)
 class Tiling:
     """A method with all its guesses made, so that it gives a pixel the same label in any tile.
@@ -130,6 +144,10 @@ class Method(ABC):
     def fit(self, examples: Sequence[Sampled], settings: Settings, progress: Progress) -> Fitted:
         """Learn from planes with equal channels, which between them sample the classes in `needs`."""
         return {}
+
+    def appearances(self, examples: Sequence[Sampled], settings: Settings) -> Appearances | None:
+        """The samples that its runs compare pixels with, if they do. It is quick after a run."""
+        return None
 
     def check(self, fitted: Fitted, channels: int) -> None:
         """Raise ValueError or KeyError unless arrays read from a file are safe and sensible to `apply`."""

@@ -73,6 +73,10 @@ class Model:
         return {}
 
     @property
+    def placed_samples(self) -> None:
+        return None
+
+    @property
     def background(self) -> Background:
         chosen = self.recipe.cleanup["background_class"]
         return Background(named_background(self.recipe.classes) if chosen is None else chosen)

@@ -8,18 +8,22 @@ from functools import cached_property
 
 import numpy as np
 
+from pcnn_desktop.analysis.reasons import Reason
 from pcnn_desktop.core.arrays import Array
 from pcnn_desktop.core.classes import ClassText, PixelClass, default_class, with_names
+from pcnn_desktop.core.errors import InputError
 from pcnn_desktop.core.image import Image
 from pcnn_desktop.core.label_spans import labels_in
 from pcnn_desktop.core.limits import check_memory
 from pcnn_desktop.core.progress import Progress, silent
+from pcnn_desktop.core.sections import Voxel
 from pcnn_desktop.core.source import ArraySource
 from pcnn_desktop.core.view import View
 from pcnn_desktop.engine.report import Report
 from pcnn_desktop.engine.run import Run
 from pcnn_desktop.pipeline.objects import Objects, UnitObjects
 from pcnn_desktop.pipeline.recipe import Recipe
+from pcnn_desktop.pipeline.resemblance import LikeSample, PlacedSamples
 from pcnn_desktop.pipeline.units import Unit, with_values
 
 
@@ -32,6 +36,7 @@ class UnitResult:
     report: Report
     label_names: Mapping[int, str]
     _run: Run | Callable[[], Run]
+    samples: PlacedSamples | None = None
 
     @property
     def labels(self) -> Array:
@@ -42,6 +47,24 @@ class UnitResult:
     def run(self) -> Run:
         """The network's run. If that was let go, it is run again."""
         return self._run if isinstance(self._run, Run) else self._run()
+
+    def neuron_at(self, voxel: Voxel) -> tuple[int, ...] | None:
+        """The index of a voxel of the image in the labels, or None if it is not in this unit."""
+        unit, (plane, row, column) = self.unit, voxel
+        if plane not in unit.planes or not (place := unit.view.index_of(row, column)):
+            return None
+        return (unit.planes.index(plane), *place) if unit.volume else place
+
+    def reason(self, neuron: tuple[int, ...], truth: int = 0) -> Reason | None:
+        """Why a neuron has its class, if the run can tell."""
+        return Reason.of(self.run, neuron, int(self.labels[neuron]), int(truth))
+
+    def most_like(self, neuron: tuple[int, ...], count: int, label: int | None = None) -> list[LikeSample]:
+        """The samples that a neuron most resembles. There are none if the result is a model's."""
+        stages = self.run.feeding_stages
+        return (
+            self.samples.most_like(stages.appearance(neuron), count, label) if self.samples and stages else []
+        )
 
     def without_run(self, rerun: Callable[[], Run]) -> "UnitResult":
         """The same, in a small part of the memory."""
@@ -184,6 +207,16 @@ class Result:
             parts = [note.text] if note.label is None else [ClassText("{}", note.label), note.text]
             remarks.append(" ".join(with_names(each, self.classes) for each in parts))
         return remarks
+
+    def explain(self, row: int, column: int, plane: int = 0, *, truth: int = 0) -> Reason:
+        """Why a pixel has its class and, given its `truth`, why that class lost."""
+        for each in self.units:
+            if (neuron := each.neuron_at((plane, row, column))) is not None:
+                if reason := each.reason(neuron, truth):
+                    return reason
+                cause = "is ignored" if each.run.stages else f"has no stages under {self.recipe.method}"
+                raise InputError(f"That pixel {cause}, so there is nothing to explain.")
+        raise InputError(f"Row {row}, column {column} of plane {plane} is outside the result.")
 
     def _whole(self, read: Callable[[Run, View], Array | None]) -> Array | None:
         planes = [read(run, View.of(run.labels.shape)) for run in self.runs]

@@ -42,6 +42,7 @@ class SampledMosaic:
 
     example: Sampled
     outlines: Array | None
+    patches: Sequence[Unit]
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,7 +137,7 @@ def _assembled(
         kept[patch.core_slices] = example.samples[patch.core_slices]
     orders = [example.order for example in examples if example.order is not None]
     example = Sampled(mosaic_of(planes), laid_out(samples), laid_out(orders) if orders else None)
-    return SampledMosaic(example, _whole_outlines(patches))
+    return SampledMosaic(example, _whole_outlines(patches), patches)
 
 
 def _whole_outlines(patches: Sequence[Unit]) -> Array | None:

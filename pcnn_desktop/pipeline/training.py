@@ -29,6 +29,7 @@ from pcnn_desktop.pipeline.object_training import (
 )
 from pcnn_desktop.pipeline.outlines import example_of
 from pcnn_desktop.pipeline.recipe import Recipe
+from pcnn_desktop.pipeline.resemblance import PlacedSamples
 from pcnn_desktop.pipeline.sampled_mosaics import sampled_mosaics
 from pcnn_desktop.pipeline.stages import OBJECT_UNITS, SETTLING_UNITS, Stages, read, stand_ins
 from pcnn_desktop.pipeline.units import QUICK_PIXELS, Unit, units_of
@@ -96,6 +97,14 @@ class Training:
             first = self._mosaics[0].example  # With a copy of its plane, which holds no features.
             return Background(known, mosaic=Sampled(replace(first.plane), first.samples, first.order))
         return Background(known, self._units)
+
+    @cached_property
+    def placed_samples(self) -> PlacedSamples | None:
+        """The samples that the method compares pixels with, if it does."""
+        found = self.method.appearances(tuple(self.examples.values()), self.recipe.settings)
+        units: dict[Hashable, Sequence[Unit]] = {(each.key, each.marks): [each] for each, _ in self._units}
+        units |= {each: each.patches for each in self._mosaics}
+        return found and PlacedSamples(found, [units[key] for key in self.examples])
 
     def fit(self, progress: Progress) -> Fitted:
         """What the method learns from the samples. Only the first call takes time."""

@@ -60,6 +60,8 @@ class Session(QObject):
         self._set_aside: tuple[Document, Place, Display, bool, bool] | None = None
         self._identity: object = None
         self._shown: Outcome | None = None
+        self._moment = 1, 0
+        """The step and the wave last sought, which a run with fewer of them does not change."""
         self.tasks = self.worker(Policy.ALL, lasting=True)
         """For opening and saving. The status bar shows its progress and can cancel it."""
         self.exports = self.worker(Policy.ALL, lasting=True)
@@ -194,6 +196,8 @@ class Session(QObject):
         """Move the one cursor that the canvas and the plots share."""
         if frame is not None:
             frame = max(0, min(int(frame), len(self.outcome.run.timeline) - 1)) if self.outcome else None
+        if frame is not None and self.outcome:
+            self._moment = self.outcome.run.timeline.step[frame], self.outcome.run.timeline.wave[frame]
         if frame != self.cursor:
             self.cursor = frame
             self.cursor_changed.emit()
@@ -326,10 +330,23 @@ class Session(QObject):
         self._request(start=start or (self.live and self._runs_by_itself()))
 
     def _result_moved(self) -> None:
-        rewound = self.outcome is not self._shown and self.cursor is not None
-        self._shown = self.outcome
-        if rewound:
-            self.cursor = None
+        """The cursor keeps its step and wave while a setting moves. Any other edit shows its result."""
+        before, now, cursor = self._shown, self.outcome, self.cursor
+        self._shown = now
+        if now is not before and cursor is not None:
+            kept = now and before and _differ_in_settings_alone(before.request, now.request)
+            self.cursor = now.run.timeline.nearest(*self._moment) if now and kept else None
         self.result_changed.emit()
-        if rewound:
+        if cursor != self.cursor:
             self.cursor_changed.emit()
+
+
+def _differ_in_settings_alone(first: Request, second: Request) -> bool:
+    """Those of the run on show: the method's, or the object layer's too if that is the run."""
+
+    def rest(request: Request) -> object:
+        project = request.project
+        cleanup = None if request.object_layer else project.cleanup
+        return request.place, request.object_layer, project.images, project.method, project.ignore, cleanup
+
+    return rest(first) == rest(second)

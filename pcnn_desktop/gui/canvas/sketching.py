@@ -58,3 +58,14 @@ def draw_handles(painter: QPainter, place: Placement, points: Iterable[Point]) -
     for point in points:
         centre = place.to_widget(*point)
         painter.drawRoundedRect(QRectF(centre - radius, centre + radius), 1.5, 1.5)
+
+
+def draw_tag(painter: QPainter, centre: QPointF, text: str, colour: str) -> None:
+    """A character or two, in black on a disc of a light colour."""
+    font, box = painter.font(), QRectF(centre - QPointF(7, 7), centre + QPointF(7, 7))
+    font.setPixelSize(11)
+    font.setBold(True)
+    painter.setFont(font)
+    painter.fillPath(ring(centre, 7), QColor(colour))
+    painter.setPen(QColor("black"))
+    painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)

@@ -14,6 +14,7 @@ from pcnn_desktop.gui.debugger.fields import FieldChooser, layer_name
 from pcnn_desktop.gui.debugger.neighbourhood import Neighbourhood
 from pcnn_desktop.gui.debugger.parts import SnugTable, control, fill, group
 from pcnn_desktop.gui.debugger.probing import Pin, Prober
+from pcnn_desktop.gui.debugger.reason_view import ReasonView
 from pcnn_desktop.gui.dynamics.chart_card import ChartCard
 from pcnn_desktop.gui.widgets.basic import STRETCH, IconButton, button, column, describe, row, text_label
 
@@ -34,6 +35,7 @@ class ProbePanel(QWidget):
         )
         self.pins.clicked.connect(self._focus_on)
         self.pins.activated.connect(self._focus_on)
+        self.reason = ReasonView(shell.session, prober.reasoner)
         self.details = self._details()
         self.raster = control(commands["spike-raster"], "Spike raster along a line…")
         jumps = row(
@@ -46,13 +48,22 @@ class ProbePanel(QWidget):
         fill(
             self,
             column(
-                self.fields, self.place, self.hint, self.pins, self.details, self.tools, STRETCH, margin=8
+                self.fields,
+                self.place,
+                self.hint,
+                self.pins,
+                self.reason,
+                self.details,
+                self.tools,
+                STRETCH,
+                margin=8,
             ),
         )
         session = self._session
         for signal in (
             prober.readings.changed,
             prober.chain.changed,
+            prober.reasoner.explanation.changed,
             session.result_changed,
             session.display_changed,
         ):
@@ -108,13 +119,14 @@ class ProbePanel(QWidget):
         self.hint.setText(
             HINT if outcome else "Run a method first. Then probe any pixel to see why it fired."
         )
-        self.hint.setVisible(focus is None)
+        self.hint.setVisible(focus is None and not self._prober.reasoner.visiting)
         self.details.setVisible(focus is not None)
         for part in (self.fields, self.place, self.to_pulse, self.to_seed, self.tools):
             part.setVisible(not presenting)
         self.raster.setVisible(bool(outcome and outcome.run.free_running))
         self.history.set_caveat(session.runner.caveat)
-        self.sentence.setEnabled(not session.runner.caveat)
+        for part in (self.sentence, self.reason):
+            part.setEnabled(not session.runner.caveat or self._prober.reasoner.visiting)
         if focus and outcome and focus.run is outcome.run:
             self._show_sentence(focus)
             self._show_numbers(focus)
@@ -122,7 +134,7 @@ class ProbePanel(QWidget):
 
     def _show_place(self) -> None:
         project_image, pins = self._session.project_image, self._session.display.pins
-        self.unpin.setEnabled(bool(pins))
+        self.unpin.setEnabled(bool(pins) or self._prober.reasoner.visiting)
         for axis, box in enumerate((self.row, self.column)):
             with QSignalBlocker(box):
                 box.setMaximum(project_image.image.shape[axis] - 1 if project_image else 0)
@@ -179,7 +191,9 @@ class ProbePanel(QWidget):
             *plane, row, column = chain[-1].tolist()
             depth = "".join(f", z\xa0{each - reading.planes.start + 1}" for each in plane)
             seed = f"the seed at x\xa0{column}, y\xa0{row}{depth}"
-            self.chain.setText(f"Captured through {links} link{'s' * (links > 1)} from {seed}.")
+            way = f"through {links} link{'s' * (links > 1)} from {seed}"
+            cause = self._prober.chain_is_cause
+            self.chain.setText(f"Captured {way}." if cause else f"A front {way} set only when it fired.")
         else:
             self.chain.setText(
                 "Its pulse needed no help from a neighbour." if links == 0 else "It has not fired."

@@ -21,6 +21,7 @@ from pcnn_desktop.gui.app.runner import Outcome
 from pcnn_desktop.gui.app.shell import Shell
 from pcnn_desktop.gui.canvas import Canvas, Viewer
 from pcnn_desktop.gui.canvas.sketching import trace
+from pcnn_desktop.gui.debugger.reasoning import Reasoner
 
 MOST_PINS = 8
 MOST_LINKS_JOINED = 400
@@ -56,6 +57,7 @@ class Prober(QObject):
     def __init__(self, shell: Shell, canvas: Canvas) -> None:
         super().__init__(shell)
         self._shell, self._session, self.canvas = shell, shell.session, canvas
+        self.reasoner = Reasoner(shell, canvas)
         self.readings = Query(shell.session, read, Policy.LATEST)
         self.chain = Query(shell.session, follow)
         self.readings.changed.connect(self._ask_for_chain)
@@ -69,7 +71,7 @@ class Prober(QObject):
         shell.commands.add(
             Command(
                 "clear-pins", "Clear probes", "Debug", 20, "Take every probe off the image",
-                lambda: session.show(pins=()), enabled=lambda: session.display.pins,
+                self._clear, enabled=lambda: session.display.pins or self.reasoner.visiting,
             )
         )  # fmt: skip
 
@@ -77,6 +79,12 @@ class Prober(QObject):
     def focus(self) -> Reading | None:
         """The reading of the pin in focus."""
         return self.readings.answer[-1] if self.readings.answer else None
+
+    @property
+    def chain_is_cause(self) -> bool:
+        """False if the neuron's class was settled before linking, which then set only when it fired."""
+        found = self.reasoner.explanation.answer
+        return found.reason.decisive == "linking" if found else not (self.focus and self.focus.run.stages)
 
     def pin(self, pin: Pin, *, keep: bool) -> None:
         """Put a neuron in focus, beside the one that was there or in place of it."""
@@ -86,7 +94,13 @@ class Prober(QObject):
 
     def unpin(self) -> None:
         """Take away the pin in focus."""
+        if self.reasoner.visiting:
+            self.reasoner.end_visit()
         self._session.show(pins=self._session.display.pins[:-1])
+
+    def _clear(self) -> None:
+        self.reasoner.end_visit()
+        self._session.show(pins=())
 
     def _clicked(self, pin: Pin, shift: bool) -> None:
         self.pin(pin, keep=shift)
@@ -114,6 +128,7 @@ class Prober(QObject):
         pins, chain = self._session.display.pins, self.chain.answer
         if (
             pins
+            and (self.chain_is_cause or self._session.cursor is not None)
             and chain is not None
             and len(chain) > 1
             and self.focus

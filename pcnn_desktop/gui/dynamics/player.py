@@ -23,6 +23,7 @@ class Player(QObject):
         self._position = self._ticked = 0.0
         self._timer = QTimer(self, interval=TICK_MS, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._tick)
+        session.result_changed.connect(self._follow_result)
         session.cursor_changed.connect(self._yield_to_others)
         session.project_closed.connect(lambda: self.set_seconds(USUAL_SECONDS, looping=False))
 
@@ -92,7 +93,12 @@ class Player(QObject):
         else:
             self.session.seek(int(self._position))
 
+    def _follow_result(self) -> None:
+        """Play on from where the cursor is in a run with other settings."""
+        if (cursor := self.session.cursor) is not None and cursor != int(self._position):
+            self._position = cursor
+
     def _yield_to_others(self) -> None:
-        """A new result, or anyone else who moves the cursor, ends the playing."""
+        """Anyone else who moves the cursor ends the playing."""
         if self.session.cursor != int(self._position):
             self.pause()

@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from pcnn_desktop.core.arrays import Array, Bytes
 from pcnn_desktop.core.blas import serial_algebra
 from pcnn_desktop.core.image import Plane
@@ -12,7 +14,7 @@ from pcnn_desktop.engine.competition.run import CompetitionRun
 from pcnn_desktop.engine.run import Run
 from pcnn_desktop.features.components import MOST_COMPONENTS
 from pcnn_desktop.features.plane_features import features_of, latest
-from pcnn_desktop.methods.base import Fitted, Method, Needs, Sampled, Tiling
+from pcnn_desktop.methods.base import Appearances, Fitted, Method, Needs, Sampled, Tiling
 from pcnn_desktop.methods.competitive.classifier import check_distinct, on_grid
 from pcnn_desktop.methods.competitive.corrections import learn
 from pcnn_desktop.methods.competitive.feeding import OverallColours, overall_colours
@@ -100,6 +102,20 @@ class Competitive(Method):
         learned = learn(examples, None, settings, progress)
         check_distinct(learned.training, refuse=learned.corrected is None)
         return learned.model.arrays()
+
+    @serial_algebra()
+    def appearances(self, examples: Sequence[Sampled], settings: Settings) -> Appearances:
+        """The training set's examples, in the metric's space."""
+        learned, planes = (
+            learn(examples, None, settings, silent),
+            [strokes_of(each).plane for each in examples],
+        )
+        drawn, classifier = learned.training.examples, learned.classifier
+        owners = np.array([planes.index(each) for each in learned.training.planes])[drawn.planes]
+        heights, widths = np.array([each.plane.shape[-2:] for each in examples])[owners].T
+        lines, columns = np.divmod(drawn.places, widths)
+        places = np.array([*np.divmod(lines, heights), columns])
+        return Appearances(classifier.metric.embed(drawn.features), drawn.numbers, owners, places)
 
     def check(self, fitted: Fitted, channels: int) -> None:
         """Raise ValueError or KeyError unless arrays read from a file make a model."""

@@ -8,25 +8,32 @@ from pcnn_desktop.core.parameters import Value
 from pcnn_desktop.core.table import Table
 from pcnn_desktop.core.view import View
 from pcnn_desktop.engine.competition.run import CompetitionRun
-from pcnn_desktop.engine.report import ClassDensity, Densities, Report
+from pcnn_desktop.engine.report import ClassDensity, Densities, Marker, Report
+from pcnn_desktop.engine.stages import lead_of
 
-_EDGES = np.linspace(0, 1, 41)
+_EDGES = np.linspace(-2, 7, 46)
+_ABOUT = (
+    "For the pixels of each class, the log of its feeding over that of the next class. Left of the tie they "
+    "were won by linking. A class that lies near the tie is in doubt, and needs more samples."
+)
 
 
 def describe(run: CompetitionRun, chosen: Mapping[str, Value]) -> Report:
-    """For each class, how strongly its layer fed the pixels that it won, and how many linking won for it."""
+    """For each class, how far its layer led in the pixels that it won, and how many linking won for it."""
     view = View.of(run.labels.shape, 192)
     feeding, labels = run.network.feeding[:, *view.slices], run.labels[view.slices]
-    leader = feeding.argmax(axis=0)
     densities, rows = [], []
     for layer, number in enumerate(run.layers):
         won = labels == number
         own, count = feeding[layer][won], max(int(won.sum()), 1)
-        densities.append(ClassDensity(number, np.histogram(own, _EDGES)[0] / (count * _EDGES[1])))
-        overruled = int((leader[won] != layer).sum())
+        leads = lead_of(np.log(feeding[:, won]), layer).clip(_EDGES[0], _EDGES[-1])
+        densities.append(ClassDensity(number, np.histogram(leads, _EDGES)[0] / (count * np.diff(_EDGES))))
+        overruled = int((leads < 0).sum())
         rows.append((number, round(float(own.sum()) / count, 3), round(100 * overruled / count, 1)))
     return Report(
         chosen,
         Table(("Class", "Mean F", "Won by linking, %"), rows),
-        densities=(Densities("Feeding F", _EDGES, tuple(densities)),),
+        densities=(
+            Densities("Lead in the feeding", _EDGES, tuple(densities), (Marker("tie", 0, 0),), help=_ABOUT),
+        ),
     )
