@@ -5,7 +5,8 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from pcnn_desktop.core.arrays import Array
+from pcnn_desktop.core.arrays import Array, Mask
+from pcnn_desktop.core.table import Table
 
 Style: TypeAlias = Literal["solid", "dashed", "dotted", "filled", "points"]
 
@@ -82,7 +83,8 @@ class Chart:
     """With no curves, `help` says why there are none.
 
     `dividers` are the x of faint upright lines, such as those between steps. `top`, if given, cuts off
-    peaks that would flatten all else. `whole_x` says that x counts something.
+    peaks that would flatten all else. `whole_x` says that x counts something. A raster has `marks`:
+    bool (rows, columns), with row 0 at the bottom and a column for each whole x from 1.
     """
 
     title: str
@@ -96,6 +98,24 @@ class Chart:
     right_logarithmic: bool = False
     top: float | None = None
     whole_x: bool = True
+    marks: Mask | None = None
+
+    def table(self) -> Table:
+        """A row for each x of any named curve, or of the only one. Stairs are given at their middles."""
+        curves = [each for each in self.curves if each.name] or self.curves
+        places = [(each.x[1:] + each.x[:-1]) / 2 if each.held else each.x for each in curves]
+        if self.whole_x and curves[0].held:
+            low, high = self.x_range
+            places = [np.arange(np.ceil(low), high)]
+        x = np.unique(np.concatenate(places))
+        columns = [x.tolist()]
+        for curve in curves:
+            at = (np.searchsorted(curve.x, x, "right") - 1).clip(0, len(curve.y) - 1)
+            known = (x >= curve.x[0]) if curve.held else curve.x[at] == x
+            columns.append(np.where(known, curve.y[at], np.nan).tolist())
+        return Table(
+            (self.x_label, *(each.name or self.y_label for each in curves)), [*zip(*columns, strict=True)]
+        )
 
     @property
     def x_range(self) -> tuple[float, float]:

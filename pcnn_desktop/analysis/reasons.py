@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from pcnn_desktop.core.arrays import Array
-from pcnn_desktop.core.classes import ClassText, PixelClass, with_names
+from pcnn_desktop.core.classes import ClassText, PixelClass, default_class, with_names
+from pcnn_desktop.core.table import Table
 from pcnn_desktop.core.view import View
 from pcnn_desktop.engine.run import Run
 from pcnn_desktop.engine.stages import STAGES
@@ -74,6 +75,19 @@ class Reason:
             after = ClassText("gave it to {}.", self.label) if self.label else "took it away."
             decision += f" Clean-up or an edit then {with_names(after, named)}"
         return [decision, with_names(self._verdict(), named)] if self.truth else [decision]
+
+    def table(self, classes: Iterable[PixelClass] = ()) -> Table:
+        """A row for each stage: the class that is then ahead, and the winner's lead over the rival."""
+        names = {each.number: each.name for each in (*map(default_class, self.classes), *classes)}
+        leads, ahead = self.leads(), (names[self.classes[each]] for each in self.log_odds.argmax(axis=1))
+        cells = (
+            (STAGES[each].title for each in self.stages),
+            ahead,
+            leads.tolist(),
+            [None, *np.diff(leads).tolist()],
+        )
+        columns = "Stage", "Ahead", f"Lead of {names[self.winner]} over {names[self.rival]}", "Change"
+        return Table(columns, [*zip(*cells, strict=True)])
 
     @property
     def _others(self) -> list[int]:

@@ -2,31 +2,39 @@
 
 import math
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from statistics import fmean
 
 import numpy as np
 
-from pcnn_desktop.analysis.charts import RED, TEAL, VIOLET, Chart, Curve, Line
+from pcnn_desktop.analysis.charts import GREY, RED, TEAL, VIOLET, Chart, Curve, Line
 from pcnn_desktop.analysis.final_energy import final_energy
 from pcnn_desktop.analysis.scores import Confusion
 from pcnn_desktop.comparison.truth import SCORES, score
-from pcnn_desktop.core.arrays import Bytes
+from pcnn_desktop.core.arrays import Array, Bytes
+from pcnn_desktop.core.classes import PALETTE
 from pcnn_desktop.core.errors import InputError
 from pcnn_desktop.core.label_spans import labels_in
 from pcnn_desktop.core.parameters import Parameter, Value, show
 from pcnn_desktop.core.progress import Progress, in_turn, part, silent
+from pcnn_desktop.core.table import Cell, Table
 from pcnn_desktop.core.view import View
 from pcnn_desktop.methods import catalogue
 from pcnn_desktop.methods.base import Method, Needs
+from pcnn_desktop.pipeline.cache import Cache
+from pcnn_desktop.pipeline.result import Result
 from pcnn_desktop.project.project import Project, ProjectImage
 from pcnn_desktop.project.segmenting import result_of
 from pcnn_desktop.render.compose import compose
-from pcnn_desktop.render.content import Look, PictureContent
+from pcnn_desktop.render.content import Legend, Look, PictureContent
 from pcnn_desktop.render.grid import Grid
 
-THUMBNAIL = 320
+THUMBNAIL = 400
+MEAN_IOU, ENERGY = "Mean IoU", "Final energy"
+_MOST_NAMED = 8
 _REHEARSAL_PIXELS = 5000
 
 
@@ -48,29 +56,45 @@ class Candidate:
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """What a candidate gave: an RGBA thumbnail, its time and its score, or else a `problem`.
+    """What a candidate gave on the plane: an RGBA thumbnail, its legend and its time, or else a `problem`.
 
-    `regions` is the number of labels, if it has more than the truth has classes. That flatters its score.
-    A scored trial of a sweep also has its final `energy`, if the model has one.
+    `by_image` has the name of each image that was scored, with its SCORES and, in a sweep of a model that has
+    one, its final energy. `regions` is the number of labels, if there were more than the truth has classes.
+    That flatters the score.
     """
 
     candidate: Candidate
     thumbnail: Bytes | None = None
+    legend: Legend = ()
     seconds: float = 0
-    scored: Confusion | None = None
+    by_image: tuple[tuple[str, Mapping[str, float]], ...] = ()
     regions: int = 0
     problem: str = ""
-    energy: float = math.nan
+
+    @cached_property
+    def scores(self) -> dict[str, float]:
+        """The mean of each over the images. It is empty if none was scored."""
+        scores = [each for _, each in self.by_image]
+        return {name: fmean(each[name] for each in scores) for name in (scores[0] if scores else ())}
+
+    @property
+    def caption(self) -> str:
+        """Its score in a few characters."""
+        return f"IoU {self.scores[MEAN_IOU]:.3f}{'*' * bool(self.regions)}" if self.scores else ""
 
 
 @dataclass(frozen=True)
 class TrialPlane:
-    """One plane of a project, on which candidates are tried."""
+    """One plane of a project, on which candidates are tried.
+
+    They are scored there or, with `every_truth`, on each plane of the project that has a truth.
+    """
 
     project: Project
     project_image: ProjectImage
     plane: int = 0
     model_only: bool = False
+    every_truth: bool = False
 
     def methods(self) -> list[Candidate]:
         """Every method that the samples allow."""
@@ -89,12 +113,13 @@ class TrialPlane:
 
     def trials(self, candidates: Sequence[Candidate], progress: Progress = silent) -> Iterator[Trial]:
         """Try each candidate in turn. No run is kept, so memory does not grow with their number."""
+        cache = Cache()
         for index, (candidate, its_progress) in enumerate(in_turn(candidates, progress)):
             its_progress(0, candidate.title)
             try:
                 if not index or candidate.method != candidates[index - 1].method:
                     self._rehearse(candidate, its_progress)
-                yield self._trial(candidate, its_progress)
+                yield self._trial(candidate, cache, its_progress)
             except InputError as error:
                 yield Trial(candidate, problem=str(error))
 
@@ -105,26 +130,66 @@ class TrialPlane:
             project = candidate.adopted_in(self.project)
             result_of(project, self.project_image, part(progress, 0, 0), plane=self.plane, stride=stride)
 
-    def _trial(self, candidate: Candidate, progress: Progress) -> Trial:
-        project, project_image, began = (
-            candidate.adopted_in(self.project),
-            self.project_image,
-            time.perf_counter(),
+    def _trial(self, candidate: Candidate, cache: Cache, progress: Progress) -> Trial:
+        """The plane on screen is done with no cache, so that all the times are of the same work."""
+        project, shown, began = candidate.adopted_in(self.project), self.project_image, time.perf_counter()
+        images = [
+            each for each in (project.images if self.every_truth else [shown]) if each.truth is not None
+        ]
+        share, segment = (
+            1 / (1 + len(images) * self.every_truth),
+            partial(result_of, model_only=self.model_only),
         )
-        result = result_of(project, project_image, progress, plane=self.plane, model_only=self.model_only)
+        result = segment(project, shown, part(progress, 0, share), plane=self.plane)
         seconds = time.perf_counter() - began
         content = PictureContent(
-            project, project_image, self.plane, result, look=Look(opacity=0.7, show_samples=False)
+            project, shown, self.plane, result, look=Look(opacity=0.7, show_samples=False)
         )
-        thumbnail = compose(content, Grid.over(View.whole(project_image.image.shape), THUMBNAIL)).rgba
-        if project_image.truth is None or not project_image.truth[self.plane].any():
-            return Trial(candidate, thumbnail, seconds)
-        scored = score(result, project_image.truth)
-        regions = 0 if result.recipe.classes else len(labels_in(result.planes[0]))
-        trial = Trial(candidate, thumbnail, seconds, scored, regions * (regions > len(scored.classes)))
-        if not candidate.parameter or result.is_large:
-            return trial
-        return replace(trial, energy=final_energy(result.runs[0], part(progress, 1, 1)))
+        thumbnail = compose(content, Grid.over(View.whole(shown.image.shape), THUMBNAIL)).rgba
+
+        def results(image: ProjectImage, progress: Progress) -> Iterator[Result]:
+            assert image.truth is not None
+            depth = image.image.slices if project.is_volume(image) else 1
+            planes = (
+                range(0, image.image.planes, depth) if self.every_truth else [self.plane // depth * depth]
+            )
+            for plane, its_progress in in_turn(
+                [at for at in planes if image.truth[at : at + depth].any()], progress
+            ):
+                done = image is shown and plane in result.units[0].unit.planes
+                yield result if done else segment(project, image, its_progress, plane=plane, cache=cache)
+
+        by_image, regions = list[tuple[str, dict[str, float]]](), 0
+        for image, its_progress in in_turn(images, part(progress, share, 1)):
+            try:
+                scores, its_regions = _scored(results(image, its_progress), image, bool(candidate.parameter))
+            except InputError as error:
+                raise InputError(f"{image.image.name}: {error}") from error
+            by_image, regions = (
+                by_image + [(image.image.name, scores)] * bool(scores),
+                max(regions, its_regions),
+            )
+        legend = tuple(
+            (each.name, each.colour) for each in result.recipe.classes if each.number != result.background
+        )
+        return Trial(candidate, thumbnail, legend, seconds, tuple(by_image), regions)
+
+
+def _scored(
+    results: Iterable[Result], image: ProjectImage, with_energy: bool
+) -> tuple[dict[str, float], int]:
+    """The scores of some planes of an image together, and the `regions` of a trial."""
+    assert image.truth is not None
+    pooled, energy, regions = None, 0.0, 0
+    for result in results:
+        scored = score(result, image.truth)
+        pooled = Confusion(scored.counts + pooled.counts) if pooled else scored
+        count = 0 if result.recipe.classes else len(labels_in(result.planes[0]))
+        regions = max(regions, count * (count > len(scored.classes)))
+        energy += final_energy(result.runs[0]) if with_energy else math.nan
+    if not (pooled and pooled.classes):
+        return {}, 0
+    return {name: measure(pooled) for name, measure in SCORES.items()} | {ENERGY: energy}, regions
 
 
 def sweep(method: Method, parameter: Parameter, low: float, high: float, count: int) -> list[Candidate]:
@@ -142,34 +207,77 @@ def sweep(method: Method, parameter: Parameter, low: float, high: float, count: 
     ]
 
 
+def trial_table(
+    trials: Sequence[Trial], parameter: Parameter | None = None, *, by_image: bool = False
+) -> Table:
+    """A row for each trial, or for each trial on each image. Columns with nothing in them are left out."""
+    rows: list[dict[str, Cell]] = []
+    for trial in trials:
+        value = trial.candidate.value
+        setting = value if type(value) in (int, float) else show(value)
+        first: dict[str, Cell] = (
+            {parameter.title: setting} if parameter else {"Method": trial.candidate.title}
+        )
+        time = None if trial.problem or by_image else round(trial.seconds, 3)
+        last: dict[str, Cell] = {
+            "Seconds": time,
+            "Regions": trial.regions or None,
+            "Problem": trial.problem or None,
+        }
+        for image, scores in (by_image and trial.by_image) or [(None, trial.scores)]:
+            known = {name: scores.get(name, math.nan) for name in (*SCORES, ENERGY)}
+            rows.append(
+                first | {"Image": image} | {n: None if math.isnan(x) else x for n, x in known.items()} | last
+            )
+    columns = tuple(name for name in (rows[0] if rows else ()) if any(row[name] is not None for row in rows))
+    return Table(columns, [[row[name] for name in columns] for row in rows])
+
+
 def sweep_chart(parameter: Parameter, trials: Sequence[Trial], present: Value = None) -> Chart:
     """The scores of a sweep of a number, with a line at its present value."""
-    title, scored = f"Score by {parameter.title.lower()}", [each for each in trials if each.scored]
+    title, (x, scored) = f"Score by {parameter.title.lower()}", _swept(trials)
     if not scored:
         return Chart(title, "The scores appear here.")
-    x = np.array([each.candidate.value for each in scored], float)
     curves = tuple(
-        Curve(name, x, np.array([measure(each.scored) for each in scored if each.scored]), colour, "points")
-        for (name, measure), colour in zip(SCORES.items(), (None, TEAL, VIOLET), strict=True)
+        Curve(name, x, np.array([each.scores[name] for each in scored]), colour, "points")
+        for name, colour in zip(SCORES, (None, TEAL, VIOLET), strict=True)
     )
-    lines = []
+    lines, images = [], len(scored[0].by_image)
     if isinstance(present, int | float) and x[0] <= present <= x[-1]:
         lines.append(Line("now", present, RED, "dashed", "The present value"))
     return Chart(
-        title, "Click to adopt the nearest value.", parameter.title, "Score", curves, tuple(lines),
-        whole_x=parameter.kind is int,
+        f"Mean of {images} images" if images > 1 else title, "Click to adopt the nearest value.",
+        parameter.title, "Score", curves, tuple(lines), whole_x=parameter.kind is int,
     )  # fmt: skip
+
+
+def image_chart(parameter: Parameter, trials: Sequence[Trial]) -> Chart:
+    """Each image's mean IoU across a sweep of a number, and their mean. Many images are all grey."""
+    chart, (x, scored) = sweep_chart(parameter, trials), _swept(trials)
+    curves = []
+    for index, (name, _) in enumerate(scored[0].by_image if scored else ()):
+        y = np.array([each.by_image[index][1][MEAN_IOU] for each in scored])
+        few = len(scored[0].by_image) <= _MOST_NAMED
+        curves.append(Curve(name, x, y, PALETTE[index]) if few else Curve("", x, y, GREY))
+    means = (replace(each, name="Mean") for each in chart.curves[:1])
+    return replace(chart, title="Each image", y_label=MEAN_IOU, curves=(*curves, *means))
 
 
 def final_energy_chart(parameter: Parameter, trials: Sequence[Trial]) -> Chart:
     """The final energy across a sweep of a number, with a line at the most accurate value."""
-    known = [(each.candidate.value, each.energy, each.scored.accuracy) for each in trials if each.scored]
-    x, energies, accuracies = np.array(known, float).reshape(-1, 3).T
+    x, scored = _swept(trials)
+    energies, accuracies = (np.array([each.scores[name] for each in scored]) for name in (ENERGY, "Accuracy"))
     if np.isnan(energies).all():
-        return Chart("Final energy", "This method has no energy.")
+        return Chart(ENERGY, "This method has no energy.")
     return Chart(
-        "Final energy", "The sum of the energies in which the steps end.", parameter.title, "Energy",
+        ENERGY, "The sum of the energies in which the steps end.", parameter.title, "Energy",
         (Curve("", x, energies, style="points"),),
         (Line("most accurate", x[accuracies.argmax()], TEAL, "dashed", "The most accurate value"),),
         whole_x=parameter.kind is int,
     )  # fmt: skip
+
+
+def _swept(trials: Sequence[Trial]) -> tuple[Array, list[Trial]]:
+    """The values that were scored, and their trials."""
+    scored = [each for each in trials if each.scores]
+    return np.array([each.candidate.value for each in scored], float), scored

@@ -6,7 +6,11 @@ from pathlib import Path
 
 import numpy as np
 import PIL.Image
+import PIL.ImageDraw
+import PIL.ImageFont
+from matplotlib.font_manager import findfont
 
+from pcnn_desktop.analysis.run_charts import moment
 from pcnn_desktop.core.arrays import Array, Bytes
 from pcnn_desktop.core.errors import InputError
 from pcnn_desktop.core.progress import Progress, silent
@@ -26,10 +30,12 @@ def write_animation(
     content: PictureContent,
     view: View,
     path: Path,
+    progress: Progress = silent,
+    *,
     longest: int,
     most: int,
     seconds: float,
-    progress: Progress = silent,
+    captioned: bool,
 ) -> None:
     """Write a GIF or, if the name ends in .png, a new folder of that stem with one PNG for each frame."""
     frames = content.run.timeline.spread(most)
@@ -38,7 +44,9 @@ def write_animation(
         composer, grid = Composer(), Grid.over(view, longest)
         for index, frame in enumerate((*frames, None)):
             progress(index / (len(frames) + 1), "Drawing")
-            yield composer.compose(replace(content, frame=frame), grid).rgb
+            picture = composer.compose(replace(content, frame=frame), grid).rgb
+            caption = "Result" if frame is None else moment(content.run, frame).capitalize()
+            yield with_caption(picture, caption) if captioned else picture
 
     if path.suffix.lower() == ".gif":
         write_gif(
@@ -51,6 +59,22 @@ def write_animation(
     else:
         for index, picture in enumerate(pictures(), 1):
             write_image(folder / f"{index:04}.png", picture[None], rgb=True, stamped=True)
+
+
+def with_caption(picture: Bytes, caption: str) -> Bytes:
+    """An RGB picture with a few words in its top left corner, in white on black."""
+    image, size = (
+        PIL.Image.fromarray(picture),
+        min(max(max(picture.shape) // 36, 10), picture.shape[1] // 14 + 1),
+    )
+    font, pen, gap = (
+        PIL.ImageFont.truetype(findfont("DejaVu Sans"), size),
+        PIL.ImageDraw.Draw(image),
+        size // 3,
+    )
+    pen.rectangle((0, 0, pen.textlength(caption, font) + 2 * gap, 1.2 * size + 2 * gap), "black")
+    pen.text((gap, gap), caption, "white", font)
+    return np.asarray(image)
 
 
 def write_gif(path: Path, pictures: Iterator[Bytes], milliseconds: list[int]) -> None:

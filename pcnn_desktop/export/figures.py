@@ -1,68 +1,70 @@
-"""Figures for a paper: a picture, a strip of waves or a chart, on white at a set size."""
+"""Figures for a paper: an exhibit on white, at a set size."""
 
 import math
+import textwrap
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
+import matplotlib
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import ListedColormap, Normalize
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from pcnn_desktop.analysis.charts import Chart
-from pcnn_desktop.analysis.run_charts import moment
 from pcnn_desktop.core.errors import InputError
-from pcnn_desktop.core.progress import Progress, silent
-from pcnn_desktop.core.view import View
+from pcnn_desktop.core.table import Cell, Table
+from pcnn_desktop.export.exhibits import Exhibit, Page, rows_and_columns
 from pcnn_desktop.files.atomic import atomic
 from pcnn_desktop.files.chart_drawing import draw_chart, literal
 from pcnn_desktop.files.stamp import STAMP
-from pcnn_desktop.render.compose import Composer
-from pcnn_desktop.render.content import Legend, Picture, PictureContent
-from pcnn_desktop.render.grid import Grid
 
-MM_PER_INCH = 25.4
-STRIP_COLUMNS = 6
 TYPE_SIZE = 8
 """In points, at the figure's printed size."""
+_LINE, _CHARACTER = 0.14, 0.068
+"""The height of a line of that type and the width of a character, in inches."""
+_MOST_ROWS = 100
 
 
-def picture_figure(
-    content: PictureContent,
-    view: View,
-    frames: Sequence[int | None],
-    width: float,
-    dpi: int,
-    progress: Progress = silent,
-) -> Figure:
-    """A view of a run at each of some frames, `width` millimetres wide, with its colour bar or legend."""
-    rows = math.ceil(len(frames) / STRIP_COLUMNS)
-    columns, inches = math.ceil(len(frames) / rows), width / MM_PER_INCH
-    aspect = min(max((view.bottom - view.top) / (view.right - view.left), 0.1), 4)
-    longest = round(inches / columns * max(aspect, 1) * dpi)
-    grid, composer = Grid.over(view, longest, line=max(1, round(dpi / 150))), Composer()
-    pictures: list[Picture] = []
-    for frame in frames:
-        progress(len(pictures) / len(frames), "Drawing")
-        pictures.append(composer.compose(replace(content, frame=frame), grid))
-    bar, legend, titled = pictures[-1].colour_bar, _legend(content, pictures[-1]), frames[0] is not None
-    legend_columns = max(1, min(len(legend), int(inches / 1.1)))
-    panel = (inches - 0.75 * bool(bar)) / columns * aspect
-    height = rows * (panel + 0.2 * titled) + 0.2 * math.ceil(len(legend) / legend_columns) + 0.1
-    figure = Figure((inches, height), dpi, facecolor="white", layout="compressed")
-    panels = figure.subplots(rows, columns, squeeze=False).ravel()
-    for axes in panels:
+def figure_of(exhibit: Exhibit, page: Page) -> Figure:
+    """An exhibit, drawn."""
+    if exhibit.panels:
+        return _picture_figure(exhibit, page)
+    return _chart_figure(exhibit.charts, page) if exhibit.charts else _table_figure(exhibit.table, page)
+
+
+def save_figure(figure: Figure, path: Path) -> None:
+    """Write a figure in the format that the name ends in. Journals refuse a PDF with Type 3 fonts."""
+    if (kind := path.suffix[1:].lower()) not in ("png", "svg", "pdf"):
+        raise InputError(f"{path.name} cannot hold a figure. End its name in .png, .svg or .pdf.")
+    with atomic(path) as file, matplotlib.rc_context({"pdf.fonttype": 42, "pdf.use14corefonts": False}):
+        figure.savefig(file, format=kind, metadata={"Software" if kind == "png" else "Creator": STAMP})
+
+
+def _picture_figure(exhibit: Exhibit, page: Page) -> Figure:
+    (rows, columns), inches = rows_and_columns(len(exhibit.panels)), page.inches
+    bar, legend, shape = exhibit.bar, exhibit.legend, exhibit.panels[0].picture.shape
+    longest = max((len(name) for name, _ in legend), default=0)
+    legend_columns = max(1, min(len(legend), int(inches / (0.55 + _CHARACTER * longest))))
+    side = (inches - 0.75 * bool(bar)) / columns
+    size, tall = min(TYPE_SIZE, max(6.5 * side, 4)), side * min(max(shape[0] / shape[1], 0.1), 4)
+    room = max(int(side / _CHARACTER * TYPE_SIZE / size), 4)
+    titles = [
+        [part for line in each.title.splitlines() for part in textwrap.wrap(line, room)]
+        for each in exhibit.panels
+    ]
+    heading = max(map(len, titles)) * _LINE * size / TYPE_SIZE + 0.06
+    height = rows * (tall + heading) + 0.2 * math.ceil(len(legend) / legend_columns) + 0.05
+    figure = Figure((inches, height), page.dpi, facecolor="white", layout="compressed")
+    places = figure.subplots(rows, columns, squeeze=False).ravel()
+    for axes in places:
         axes.set_axis_off()
-    for axes, picture, frame in zip(panels, pictures, frames, strict=False):
-        axes.imshow(picture.rgb, interpolation="nearest")
-        if frame is not None:
-            axes.set_title(
-                moment(content.run, frame).capitalize(), fontsize=min(TYPE_SIZE, 5.4 * inches / columns)
-            )
+    for axes, panel, title in zip(places, exhibit.panels, titles, strict=False):
+        axes.imshow(panel.picture[..., :3], interpolation="none")
+        axes.set_title(literal("\n".join(title)), fontsize=size, pad=3)
     if bar:
         colours = ScalarMappable(Normalize(bar.low, bar.high), ListedColormap(bar.colours / 255))
-        drawn = figure.colorbar(colours, ax=list(panels), aspect=max(8.0, 8 * rows * panel))
+        drawn = figure.colorbar(colours, ax=list(places), aspect=max(8.0, 8 * rows * tall))
         drawn.set_label(literal(bar.title), fontsize=TYPE_SIZE)
         drawn.ax.tick_params(labelsize=TYPE_SIZE)
     if legend:
@@ -77,30 +79,38 @@ def picture_figure(
     return figure
 
 
-def chart_figure(chart: Chart, width: float, dpi: int) -> Figure:
-    """A chart, `width` millimetres wide."""
-    if not chart.curves:
-        raise InputError(chart.help)
-    inches = width / MM_PER_INCH
-    figure = Figure((inches, max(inches * 0.6, 2.2)), dpi, facecolor="white", layout="constrained")
-    draw_chart(figure.subplots(), chart)
+def _chart_figure(charts: Sequence[Chart], page: Page) -> Figure:
+    """Side by side, or in a narrow figure one below the other."""
+    rows, columns = (1, len(charts)) if page.inches > 2.4 * len(charts) else (len(charts), 1)
+    size = page.inches, rows * max(page.inches / columns * 0.6, 2.3)
+    figure = Figure(size, page.dpi, facecolor="white", layout="constrained")
+    for axes, chart in zip(figure.subplots(rows, columns, squeeze=False).ravel(), charts, strict=True):
+        draw_chart(axes, chart)
     for axes in figure.axes:
         axes.tick_params(labelsize=TYPE_SIZE)
-        for text in (axes.title, axes.xaxis.label, axes.yaxis.label):
+        for text in (axes.title, axes.xaxis.label, axes.yaxis.label, axes.yaxis.get_offset_text()):
             text.set_fontsize(TYPE_SIZE + 1)
     return figure
 
 
-def save_figure(figure: Figure, path: Path) -> None:
-    """Write a figure in the format that the name ends in."""
-    if (kind := path.suffix[1:].lower()) not in ("png", "svg", "pdf"):
-        raise InputError(f"{path.name} cannot hold a figure. End its name in .png, .svg or .pdf.")
-    with atomic(path) as file:
-        figure.savefig(file, format=kind, metadata={"Software" if kind == "png" else "Creator": STAMP})
+def _table_figure(table: Table, page: Page) -> Figure:
+    """Between rules, with words to the left and numbers to the right. The type shrinks if it must."""
+    lines = [table.columns, *([*map(_text, row)] for row in table.rows[:_MOST_ROWS])]
+    widths = [2 + max(map(len, cells)) for cells in zip(*lines, strict=True)]
+    size = TYPE_SIZE * min(page.inches / (_CHARACTER * sum(widths)), 1)
+    figure = Figure((page.inches, 0.025 * size * (len(lines) + 0.6)), page.dpi, facecolor="white")
+    axes = figure.add_axes((0.01, 0, 0.98, 1), xlim=(0, sum(widths)), ylim=(len(lines) - 0.2, -0.8))
+    axes.set_axis_off()
+    axes.hlines((-0.55, 0.5, len(lines) - 0.45), 0, sum(widths), "black", linewidths=(0.9, 0.5, 0.9))
+    for index, cells in enumerate(zip(*lines, strict=True)):
+        words = any(isinstance(row[index], str) for row in table.rows)
+        x, side = (sum(widths[:index]) + 0.5, "left") if words else (sum(widths[: index + 1]) - 0.5, "right")
+        for y, cell in enumerate(cells):
+            axes.text(x, y, literal(cell), ha=side, va="center_baseline", fontsize=size)
+    return figure
 
 
-def _legend(content: PictureContent, picture: Picture) -> Legend:
-    if picture.legend or picture.colour_bar or not (content.result and content.look.show_result):
-        return picture.legend
-    labelled = {each.number for each in content.result.classes}
-    return tuple((each.name, each.colour) for each in content.classes if each.number in labelled)
+def _text(cell: Cell) -> str:
+    if isinstance(cell, float):
+        return "" if math.isnan(cell) else f"{cell:.0f}" if abs(cell) >= 1000 else f"{cell:.4g}"
+    return "" if cell is None else str(cell)

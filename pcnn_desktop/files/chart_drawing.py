@@ -1,9 +1,11 @@
 """A chart drawn by matplotlib, for figures on white."""
 
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap
 from matplotlib.ticker import MaxNLocator
 
-from pcnn_desktop.analysis.charts import Chart, Curve
+from pcnn_desktop.analysis.charts import VIOLET, Chart, Curve
 
 _INK = "#1c2026"
 _LINE_STYLES = {"dashed": "--", "dotted": ":"}
@@ -17,8 +19,19 @@ def literal(text: str) -> str:
 def draw_chart(axes: Axes, chart: Chart) -> None:
     """Draw a chart with its labels and legend."""
     right = axes.twinx() if chart.right_label else axes
-    for curve in chart.curves:
-        _draw_curve(right if curve.right else axes, curve)
+    drawn = {curve: _draw_curve(right if curve.right else axes, curve) for curve in chart.curves}
+    if chart.marks is not None:
+        extent, colours = (*chart.x_range, 0, len(chart.marks)), ListedColormap(["white", VIOLET])
+        axes.imshow(
+            chart.marks,
+            colours,
+            vmin=0,
+            vmax=1,
+            aspect="auto",
+            interpolation="none",
+            origin="lower",
+            extent=extent,
+        )
     for x in chart.dividers:
         axes.axvline(x, color=_INK, alpha=0.15, linewidth=0.8)
     for line in chart.lines:
@@ -35,19 +48,15 @@ def draw_chart(axes: Axes, chart: Chart) -> None:
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     if chart.right_label:
         right.set(ylabel=chart.right_label, yscale="symlog" if chart.right_logarithmic else "linear")
-    handles = [
-        handle for each in dict.fromkeys((axes, right)) for handle in each.get_legend_handles_labels()[0]
-    ]
-    if handles:
-        right.legend(handles=handles, fontsize="small")
+    if named := [curve for curve in chart.curves if curve.name]:
+        names = [literal(curve.name) for curve in named]
+        right.legend([drawn[curve] for curve in named], names, fontsize="small", ncols=1 + len(named) // 9)
 
 
-def _draw_curve(axes: Axes, curve: Curve) -> None:
+def _draw_curve(axes: Axes, curve: Curve) -> Artist:
     x, y = curve.outline()
-    colour, name = curve.colour or _INK, literal(curve.name)
+    colour = curve.colour or _INK
     if curve.style == "filled":
-        axes.fill_between(x, y, color=colour, alpha=0.35, linewidth=0, label=name)
-    else:
-        marker = "o" if curve.style == "points" else ""
-        style = _LINE_STYLES.get(curve.style, "-")
-        axes.plot(x, y, color=colour, linestyle=style, marker=marker, markersize=3, linewidth=1.3, label=name)
+        return axes.fill_between(x, y, color=colour, alpha=0.35, linewidth=0)
+    marker, style = "o" if curve.style == "points" else "", _LINE_STYLES.get(curve.style, "-")
+    return axes.plot(x, y, color=colour, linestyle=style, marker=marker, markersize=3, linewidth=1.3)[0]

@@ -35,6 +35,7 @@ from pcnn_desktop.pipeline.object_layer import ObjectLayer
 from pcnn_desktop.pipeline.object_training import ObjectTraining, Segmented, outlined
 from pcnn_desktop.pipeline.objects import EditedObjects, UnitObjects
 from pcnn_desktop.pipeline.recipe import Recipe
+from pcnn_desktop.pipeline.resemblance import PlacedSamples
 from pcnn_desktop.pipeline.result import UnitResult
 from pcnn_desktop.pipeline.units import QUICK_PIXELS, Unit, spread_evenly
 
@@ -59,6 +60,8 @@ class Predictor(Protocol):
     def examples(self) -> Mapping[Hashable, Sampled]:
         """The sampled units, by their keys and marks."""
 
+    @property
+    def placed_samples(self) -> PlacedSamples | None: ...
     @property
     def key(self) -> Hashable:
         """Equal for predictors that `fit` alike."""
@@ -180,7 +183,9 @@ class Stages:
         objects = self.after_network(
             unit, raw, self.background_of(run), cache, (run, region), empty=run.empty
         )
-        return plane, UnitResult(unit, objects, run.report, run.label_names, run)
+        return plane, UnitResult(
+            unit, objects, run.report, run.label_names, run, self.predictor.placed_samples
+        )
 
     def network(self, unit: Unit, cache: Cache, progress: Progress) -> tuple[Plane, Run]:
         """The pixels, and the network's run on them. An example may use where its samples lie."""

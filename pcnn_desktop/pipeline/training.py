@@ -104,7 +104,7 @@ class Training:
         found = self.method.appearances(tuple(self.examples.values()), self.recipe.settings)
         units: dict[Hashable, Sequence[Unit]] = {(each.key, each.marks): [each] for each, _ in self._units}
         units |= {each: each.patches for each in self._mosaics}
-        return found and PlacedSamples(found, [units[key] for key in self.examples])
+        return PlacedSamples(found, [units[key] for key in self.examples]) if found else None
 
     def fit(self, progress: Progress) -> Fitted:
         """What the method learns from the samples. Only the first call takes time."""

@@ -276,12 +276,12 @@ def test_try_all_scores_each_method_and_a_click_adopts_one(user):
     gallery = user.window.findChild(TryAllDialog).gallery
     trials = {each.candidate.method: each for each in gallery.trials}
     assert tuple(trials) == catalogue.names()
-    assert trials["augmented"].scored.mean_iou() > trials["threshold"].scored.mean_iou()
+    assert trials["augmented"].scores["Mean IoU"] > trials["threshold"].scores["Mean IoU"]
     user.pick(gallery.list, list(trials).index("safe"))
     assert user.session.outcome.result.recipe.method == "safe"
     assert (user.session.outcome.labels == user.session.project_image.truth[0]).mean() == trials[
         "safe"
-    ].scored.accuracy
+    ].scores["Accuracy"]
     user.session.undo()
     assert user.session.project.method == "augmented"
 
@@ -292,7 +292,7 @@ def test_a_sweep_plots_the_score_and_a_click_adopts_a_value(user):
     dialog.count.setValue(4)
     user.settle()
     view, trials = dialog.scores.view, dialog.gallery.trials
-    assert view.chart.curves[0].y.tolist() == [each.scored.mean_iou() for each in trials]
+    assert view.chart.curves[0].y.tolist() == [each.scores["Mean IoU"] for each in trials]
     assert dialog.energy.isVisible() and (np.diff(dialog.energy.view.chart.curves[0].y) < 0).all()
     value = trials[2].candidate.value
     user.press(view.viewport(), QPoint(round(view.point_of(value).x()) + 3, 40))

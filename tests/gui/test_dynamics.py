@@ -243,6 +243,34 @@ def test_a_new_result_does_not_wait_for_the_animation(segmented, settle):
     assert not segmented.findChild(Player).playing
 
 
+def test_a_setting_keeps_the_cursor_and_the_playback_and_a_stroke_does_not(segmented, settle, monkeypatch):
+    session, player = segmented.session, segmented.findChild(Player)
+
+    def moment():
+        timeline = session.outcome.run.timeline
+        return timeline.step[session.cursor], timeline.wave[session.cursor]
+
+    def set_smoothness(value):
+        session.edit("Set", session.project.with_settings("competitive", smoothness=value))
+        settle(segmented)
+
+    use(segmented, settle, "competitive")
+    session.seek(session.outcome.run.timeline.frames_of(1)[3])
+    set_smoothness(0)
+    assert moment() == (1, 0)
+    set_smoothness(8)
+    assert moment() == (1, 3)
+    session.seek(session.outcome.run.timeline.frames_of(2).start)
+    monkeypatch.setattr("pcnn_desktop.gui.dynamics.player.monotonic", lambda: 0)
+    player.play()
+    set_smoothness(1)
+    assert player.playing and moment() == (2, 0)
+    shown = session.project_image
+    session.edit("Paint", session.project.with_image(replace(shown, marks=shown.marks[::-1])))
+    settle(segmented)
+    assert session.cursor is None and not player.playing
+
+
 def test_the_wheel_zooms_both_plots_of_waves(qtbot, segmented, panel, summed):
     summed()
     view, whole = panel.waves.view, panel.waves.view.x_range

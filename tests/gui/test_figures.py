@@ -8,7 +8,10 @@ import tifffile
 
 from pcnn_desktop.core.view import View
 from pcnn_desktop.files.stamp import is_stamped
-from pcnn_desktop.gui.figures.dialogs import CONTENTS, STRIP, AnimationDialog, FigureDialog
+from pcnn_desktop.gui.figures.run_figure import STRIP, RunFigureDialog
+from pcnn_desktop.gui.files.figure_dialogs import AnimationDialog
+
+CONTENTS = "The view", STRIP, "Densities or criterion", "Threshold and front", "Energy", "The probed neuron"
 
 
 @pytest.fixture
@@ -19,7 +22,7 @@ def out(tmp_path):
 @pytest.mark.parametrize("content", CONTENTS)
 def test_a_figure_has_the_set_width_on_white(segmented, answers, settle, out, content):
     segmented.session.show(field="margin", pins=((40, 60),))
-    dialog = FigureDialog(segmented, segmented.canvas, segmented.session.worker())
+    dialog = RunFigureDialog(segmented, segmented.canvas)
     for name, value in (("content", content), ("width", 127.0), ("dpi", 100)):
         dialog.set(name, value)
     settle(segmented)
@@ -33,12 +36,14 @@ def test_a_figure_has_the_set_width_on_white(segmented, answers, settle, out, co
 
 
 def test_svg_and_a_wave_past_the_end(segmented, answers, settle, out):
-    dialog = FigureDialog(segmented, segmented.canvas, segmented.session.worker())
+    dialog = RunFigureDialog(segmented, segmented.canvas)
     dialog.waves.setText("0, 9999")
     dialog.set("content", STRIP)
     settle(segmented)
     assert "waves from 0 to" in dialog.notice.text()
     dialog.waves.setText("0 1")
+    dialog.redraw()
+    settle(segmented)
     answers.append(out / "strip.svg")
     dialog.accept_button.click()
     settle(segmented)
@@ -47,7 +52,7 @@ def test_svg_and_a_wave_past_the_end(segmented, answers, settle, out):
 
 def test_animation_as_gif_and_as_frames(segmented, answers, settle, out):
     for name in ("run.gif", "frames.png"):
-        dialog = AnimationDialog(segmented, segmented.canvas)
+        dialog = AnimationDialog(segmented)
         dialog.set("most", 3)
         answers.append(out / name)
         dialog.accept_button.click()

@@ -1,6 +1,6 @@
 """The contents of the Compare dock."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
@@ -10,14 +10,17 @@ from pcnn_desktop.comparison.object_truth import score_rows
 from pcnn_desktop.comparison.truth import confusion_table, misnumbered, score, score_table, share_that_differs
 from pcnn_desktop.core.progress import Progress
 from pcnn_desktop.core.table import Table
+from pcnn_desktop.export.exhibits import Exhibit, Page, of_pictures
 from pcnn_desktop.gui.app.query import Query
 from pcnn_desktop.gui.app.runner import Outcome
 from pcnn_desktop.gui.app.shell import Shell
 from pcnn_desktop.gui.debugger.parts import SnugTable, control, fill, group
 from pcnn_desktop.gui.debugger.pinning import PinnedRun, describe_run
 from pcnn_desktop.gui.debugger.truth import renumber_truth
+from pcnn_desktop.gui.files.figure_dialogs import FigureDialog, Subject
 from pcnn_desktop.gui.widgets.basic import STRETCH, Notice, TableView, button, column, row, text_label
 from pcnn_desktop.project.project import ProjectImage
+from pcnn_desktop.render.content import Look, PictureContent
 from pcnn_desktop.render.errors import class_brightness
 
 SCORES_TIP = (
@@ -69,6 +72,7 @@ class ComparePanel(QWidget):
     def __init__(self, shell: Shell, pinned: PinnedRun) -> None:
         super().__init__()
         self._session, self._pinned, commands = shell.session, pinned, shell.commands
+        self._shell = shell
         self.comparison = Query(shell.session, compare)
         self.remark = text_label(muted=True)
         self.scores = SnugTable("Scores", SCORES_TIP, fitted=("Score",), most_rows=10)
@@ -91,6 +95,9 @@ class ComparePanel(QWidget):
             )
         )
         self.difference = text_label(muted=True)
+        self.export = button(
+            "Export the comparison…", "Save it as a figure, or its numbers as CSV", self._export
+        )
         fill(
             self,
             column(
@@ -105,6 +112,7 @@ class ComparePanel(QWidget):
                 row(control(commands["pin-run"], "Pin this run"), control(commands["unpin-run"], "Unpin")),
                 control(commands["show-difference"], "Show the difference"),
                 self.difference,
+                self.export,
                 row(control(commands["try-all"], "Try all…"), control(commands["sweep"], "Sweep…")),
                 text_label("Against an idea of your own", bold=True),
                 row(
@@ -138,6 +146,7 @@ class ComparePanel(QWidget):
         self.scored.setEnabled(session.runner.current is not None)
         self.remark.setText(self._remark(found))
         self.remark.setVisible(bool(self.remark.text()))
+        self.export.setEnabled(bool(session.runner.current and (found.scored or found.differing is not None)))
         self.difference.setVisible(pinned is not None)
         if pinned:
             differing = "" if found.differing is None else f"\n{found.differing:.2%} of the pixels differ."
@@ -147,6 +156,43 @@ class ComparePanel(QWidget):
             self.scores.show_table(found.scores)
             self.matrix.show_table(confusion_table(found.scored, session.project.classes))
             self.matrix.fit_rows(8)
+
+    def _export(self) -> None:
+        session, found = self._session, self.comparison.answer
+        now, shown, pinned = session.runner.current, session.project_image, self._pinned.outcome
+        assert found and now and shown
+        look = replace(Look.of(session.display), field=None, show_errors=False, show_uncertainty=False)
+        content = PictureContent(session.project, shown, session.plane, now.result, look=look)
+        panels, table = [(describe_run(now), content)], found.scores
+        if pinned:
+            marked = replace(shown, marks=pinned.request.project_image.marks)
+            other = replace(content, project_image=marked, result=pinned.result)
+            panels += [
+                (f"Pinned: {describe_run(pinned)}", other),
+                ("Difference", replace(content, against=other)),
+            ]
+            columns = table.columns or ("Score", "Now", "Pinned")
+            table = Table(columns, [*table.rows, ("Share of pixels that differ", found.differing, None)])
+        errors = [
+            (f"{title}\nErrors", replace(each, look=replace(look, show_errors=True, show_samples=False)))
+            for title, each in panels[:2]
+        ]
+
+        def pictures(title: str, contents: list[tuple[str, PictureContent]]) -> Subject:
+            def make(page: Page, progress: Progress) -> Exhibit:
+                return replace(of_pictures(contents, page, progress), table=table)
+
+            return Subject(title, make, True)
+
+        subjects = [pictures("The runs and their difference", panels)] if pinned else []
+        if found.scored:
+            matrix = confusion_table(found.scored, session.project.classes)
+            subjects += [
+                pictures("The errors", errors if pinned else panels + errors),
+                Subject("Scores", lambda page, progress: Exhibit(table=table)),
+                Subject("Confusion matrix", lambda page, progress: Exhibit(table=matrix)),
+            ]
+        FigureDialog(self._shell, "comparison", subjects).open()
 
     def _remark(self, found: Comparison) -> str:
         project_image = self._session.project_image

@@ -6,7 +6,7 @@ from PySide6.QtCore import QPoint, QRect, QSize, Qt, Signal
 from PySide6.QtGui import QIcon, QImage, QPainter, QPixmap
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
-from pcnn_desktop.comparison.trials import Candidate, Trial, TrialPlane
+from pcnn_desktop.comparison.trials import MEAN_IOU, Candidate, Trial, TrialPlane
 from pcnn_desktop.comparison.truth import SCORES
 from pcnn_desktop.core.progress import Progress
 from pcnn_desktop.gui.app.session import Session
@@ -21,6 +21,7 @@ class Gallery(QWidget):
     """A click on a thumbnail adopts its candidate, as one edit that can be undone."""
 
     changed = Signal()
+    export_wanted = Signal()
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -39,16 +40,23 @@ class Gallery(QWidget):
         self.activity = Activity(self._worker)
         self._worker.busy_changed.connect(self._show_state)
         close = button("Close", "Go back to the image", lambda: self.window().close())
-        below = row(self.status, self.activity, close)
+        self.export = button(
+            "Export…", "Save these as a figure, or their numbers as CSV", self.export_wanted.emit
+        )
+        below = row(self.status, self.activity, self.export, close)
         below.setStretch(0, 1)
         self.setLayout(column(self.list, below))
         self._show_state()
 
-    def start(self, candidates: Callable[[TrialPlane], Sequence[Candidate]]) -> None:
+    def start(
+        self, candidates: Callable[[TrialPlane], Sequence[Candidate]], *, every_truth: bool = False
+    ) -> None:
         """Try candidates on the plane on screen, in place of the earlier ones."""
         session = self._session
         assert session.project_image
-        plane = TrialPlane(session.project, session.project_image, session.plane, session.model_only)
+        plane = TrialPlane(
+            session.project, session.project_image, session.plane, session.model_only, every_truth
+        )
 
         def work(progress: Progress) -> Iterator[Trial]:
             yield from plane.trials(candidates(plane), progress)
@@ -80,7 +88,7 @@ class Gallery(QWidget):
         item = QListWidgetItem(self._icon(trial), f"{trial.candidate.title}\n{_caption(trial)}", self.list)
         item.setSizeHint(THUMBNAIL + QSize(10, 2 * self.fontMetrics().height() + 12))
         item.setToolTip(tooltip(f"{trial.candidate.title}\n{_details(trial)}"))
-        fair = {each: each.scored.mean_iou() for each in self.trials if each.scored and not each.regions}
+        fair = {each: each.scores[MEAN_IOU] for each in self.trials if each.scores and not each.regions}
         for index, each in enumerate(self.trials):
             font = self.font()
             font.setBold(each in fair and fair[each] == max(fair.values()))
@@ -110,7 +118,8 @@ class Gallery(QWidget):
         return icon
 
     def _show_state(self) -> None:
-        scored = any(each.scored for each in self.trials)
+        self.export.setEnabled(bool(self.trials) and not self._worker.busy)
+        scored = any(each.scores for each in self.trials)
         advice = "The best mean IoU is in bold." if scored else "Load a truth image to score them."
         footnote = MANY_REGIONS * any(each.regions for each in self.trials)
         self.status.setText(f"Click a result to adopt it. {advice * (not self._worker.busy)} {footnote}")
@@ -119,12 +128,10 @@ class Gallery(QWidget):
 def _caption(trial: Trial) -> str:
     if trial.problem:
         return "no result"
-    if trial.scored is None:
-        return duration(trial.seconds)
-    return f"IoU {trial.scored.mean_iou():.3f}{'*' * bool(trial.regions)}, {duration(trial.seconds)}"
+    return ", ".join(filter(None, (trial.caption, duration(trial.seconds))))
 
 
 def _details(trial: Trial) -> str:
-    scores = [f"{name}: {measure(trial.scored):.4f}" for name, measure in SCORES.items() if trial.scored]
+    scores = [f"{name}: {trial.scores[name]:.4f}" for name in SCORES if trial.scores]
     regions = [f"{trial.regions} regions. {MANY_REGIONS[2:]}"] * bool(trial.regions)
     return trial.problem or "\n".join([*scores, f"Time: {duration(trial.seconds)}", *regions])

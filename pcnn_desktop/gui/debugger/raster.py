@@ -10,13 +10,16 @@ from pcnn_desktop.analysis.firing import pixels_along, spike_raster
 from pcnn_desktop.core.arrays import Array, Mask
 from pcnn_desktop.core.marks import Point
 from pcnn_desktop.core.progress import Progress
+from pcnn_desktop.core.table import Table
 from pcnn_desktop.core.view import View
 from pcnn_desktop.engine.run import Run
+from pcnn_desktop.export.exhibits import of_charts
 from pcnn_desktop.gui.app.query import Query
 from pcnn_desktop.gui.app.shell import Shell
 from pcnn_desktop.gui.canvas import Canvas, Viewer
 from pcnn_desktop.gui.canvas.sketching import trace
 from pcnn_desktop.gui.dynamics.live_chart import LiveChart
+from pcnn_desktop.gui.files.figure_dialogs import FigureDialog, Subject
 from pcnn_desktop.gui.widgets.basic import STRETCH, IconButton, column, describe, row, text_label
 
 ABOUT = (
@@ -43,7 +46,14 @@ class RasterView(LiveChart):
         image.setColorTable([0, QColor(VIOLET).rgba()])
         self._marks.setPixmap(QPixmap.fromImage(image))
         extent = Curve("", np.array([0.5, steps + 0.5]), np.array([np.nan]))
-        self.show_chart(Chart("Spike raster", ABOUT, "Step", "Neuron", (extent,), top=count))
+        self.show_chart(Chart("Spike raster", ABOUT, "Step", "Neuron", (extent,), top=count, marks=raster))
+
+    def table(self) -> Table:
+        """A row for each pulse. Neurons count along the line, as on the chart."""
+        neurons, steps = np.nonzero(self.raster)
+        return Table.of(
+            {"Neuron": neurons, "x": self.pixels[neurons, 1], "y": self.pixels[neurons, 0], "Step": steps + 1}
+        )
 
     def explain(self, point: QPointF) -> str:
         place = self.box.mapSceneToView(self.mapToScene(point.toPoint()))
@@ -68,7 +78,7 @@ class RasterPane(QWidget):
 
     def __init__(self, shell: Shell, canvas: Canvas) -> None:
         super().__init__(shell)
-        self._session, self._canvas = shell.session, canvas
+        self._shell, self._session, self._canvas = shell, shell.session, canvas
         self._ends: tuple[Point, Point] | None = None
         self._pulses = Query(shell.session, _read)
         self._pulses.changed.connect(self._show)
@@ -76,7 +86,10 @@ class RasterPane(QWidget):
         self.view.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.view.pointed.connect(lambda x: shell.session.seek(round(x) - 1))
         close = IconButton("close", "Close the raster", "Put the raster away", self.put_away)
-        heading = row(text_label("Spike raster: neuron by step", bold=True, wrap=False), STRETCH, close)
+        self.export = IconButton("save", "Export the raster", "Save it as a figure or as CSV", self._export)
+        heading = row(
+            text_label("Spike raster: neuron by step", bold=True, wrap=False), STRETCH, self.export, close
+        )
         layout = column(heading, self.view, text_label(ABOUT, muted=True), margin=4, spacing=2)
         layout.setStretch(1, 1)
         self.setLayout(layout)
@@ -99,6 +112,11 @@ class RasterPane(QWidget):
         self.hide()
         self._pulses.ask(None)
         self._canvas.update()
+
+    def _export(self) -> None:
+        chart, table = self.view.chart, self.view.table()
+        subject = Subject("Spike raster", lambda page, progress: of_charts(chart, table=table))
+        FigureDialog(self._shell, "raster", [subject]).open()
 
     def _ask(self) -> None:
         outcome = self._session.outcome

@@ -1,16 +1,25 @@
 """The dialogs that try every method, and that sweep one parameter."""
 
 from PySide6.QtCore import QSignalBlocker, QSize
-from PySide6.QtWidgets import QDoubleSpinBox, QSpinBox
+from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QSpinBox
 
-from pcnn_desktop.comparison.trials import TrialPlane, final_energy_chart, sweep, sweep_chart
+from pcnn_desktop.comparison.trials import (
+    TrialPlane,
+    final_energy_chart,
+    image_chart,
+    sweep,
+    sweep_chart,
+    trial_table,
+)
 from pcnn_desktop.core.errors import InputError
 from pcnn_desktop.core.parameters import Parameter
+from pcnn_desktop.export.exhibits import Exhibit, of_charts, of_trials
 from pcnn_desktop.gui.app.dialog import Dialog
 from pcnn_desktop.gui.app.shell import Shell
 from pcnn_desktop.gui.debugger.gallery import Gallery
 from pcnn_desktop.gui.debugger.parts import group
 from pcnn_desktop.gui.dynamics.chart_card import ChartCard
+from pcnn_desktop.gui.files.figure_dialogs import FigureDialog, Subject
 from pcnn_desktop.gui.widgets.basic import STRETCH, button, column, describe, row, text_label
 from pcnn_desktop.gui.widgets.forms import Choice, title_of
 from pcnn_desktop.methods import catalogue
@@ -23,6 +32,7 @@ class TrialDialog(Dialog):
     def __init__(self, shell: Shell, title: str, size: QSize) -> None:
         super().__init__(shell, title, size)
         self.gallery = Gallery(shell.session)
+        self.gallery.export_wanted.connect(self.export)
         self.finished.connect(self.gallery.cancel)
         shell.session.place_changed.connect(self.close)
 
@@ -35,6 +45,18 @@ class TrialDialog(Dialog):
         """Start the trials."""
         raise NotImplementedError
 
+    def export(self) -> None:
+        """Offer the trials so far as figures and as numbers."""
+        raise NotImplementedError
+
+    def _subjects(self, parameter: Parameter | None = None) -> list[Subject]:
+        trials = tuple(self.gallery.trials)
+        table = trial_table(trials, parameter)
+        return [
+            Subject("The results", lambda page, progress: of_trials(trials, table)),
+            Subject("A table", lambda page, progress: Exhibit(table=table)),
+        ]
+
 
 class TryAllDialog(TrialDialog):
     """Each method runs with the settings that the project has for it."""
@@ -45,6 +67,9 @@ class TryAllDialog(TrialDialog):
 
     def start(self) -> None:
         self.gallery.start(TrialPlane.methods)
+
+    def export(self) -> None:
+        FigureDialog(self.shell, "methods", self._subjects()).open()
 
 
 class SweepDialog(TrialDialog):
@@ -64,6 +89,12 @@ class SweepDialog(TrialDialog):
         for box in (self.low, self.high, self.count):
             box.setKeyboardTracking(False)
             box.valueChanged.connect(self._sweep)
+        self.every_truth = describe(
+            QCheckBox(),
+            "All images with a truth",
+            "Score each value on every image that has a truth, and take the mean",
+        )
+        self.every_truth.clicked.connect(self._sweep)
         self.scores, self.energy = ChartCard("Scores"), ChartCard("Final energy")
         for card in (self.scores, self.energy):
             card.setFixedHeight(200)
@@ -76,7 +107,11 @@ class SweepDialog(TrialDialog):
             "Sweep with the samples and settings as they are now",
             shell.commands["sweep"].trigger,
         )
-        self.setLayout(column(row(self.choice, self.range, STRETCH, again), plots, self.gallery, margin=10))
+        self.setLayout(
+            column(
+                row(self.choice, self.range, STRETCH, self.every_truth, again), plots, self.gallery, margin=10
+            )
+        )
         self.gallery.changed.connect(self._plot)
         self.session.project_changed.connect(self._plot)
 
@@ -91,6 +126,11 @@ class SweepDialog(TrialDialog):
         method = catalogue.find(self.session.project.method_for(self.session.project_image.image))
         if not method.parameters:
             raise InputError(f"{method.title} has no parameter to sweep. Choose another method.")
+        count = sum(each.truth is not None for each in self.session.project.images)
+        self.every_truth.setText(
+            f"All {count} images with a truth" if count > 1 else "All planes with a truth"
+        )
+        self.every_truth.setVisible(self._has_other_truths())
         if method is self._method:
             self._sweep()
         else:
@@ -98,6 +138,34 @@ class SweepDialog(TrialDialog):
             self.setWindowTitle(f"Sweep a parameter of {method.title}")
             self.choice.offer({each.name: title_of(each) for each in method.parameters}, None)
             self._choose()
+
+    def export(self) -> None:
+        parameter, trials, plots = self.parameter, tuple(self.gallery.trials), []
+        subjects, table = self._subjects(parameter), trial_table(trials, parameter)
+        by_image = trial_table(trials, parameter, by_image=True)
+        several = any(len(each.by_image) > 1 for each in trials)
+        if not self.scores.isHidden():
+            scores, energy = sweep_chart(parameter, trials), final_energy_chart(parameter, trials)
+            each = image_chart(parameter, trials)
+            plots = [
+                Subject("Scores", lambda page, progress: of_charts(scores, table=table)),
+                Subject(
+                    "Scores and final energy", lambda page, progress: of_charts(scores, energy, table=table)
+                ),
+                Subject("Each image", lambda page, progress: of_charts(each, table=by_image)),
+            ][: 2 + several]
+        elif several:
+            subjects.append(Subject("Each image", lambda page, progress: Exhibit(table=by_image)))
+        FigureDialog(self.shell, "sweep", plots + subjects).open()
+
+    def _has_other_truths(self) -> bool:
+        """Whether the project has a truth for more than the plane or the volume on screen."""
+        project, shown = self.session.project, self.session.project_image
+        return any(
+            each is not shown or each.image.planes > (each.image.slices if project.is_volume(each) else 1)
+            for each in project.images
+            if each.truth is not None
+        )
 
     def _choose(self) -> None:
         parameter = self.parameter
@@ -116,14 +184,16 @@ class SweepDialog(TrialDialog):
         candidates = sweep(
             self._method, self.parameter, self.low.value(), self.high.value(), self.count.value()
         )
-        self.gallery.start(lambda bench: candidates)
+        every_truth = self.every_truth.isChecked() and not self.every_truth.isHidden()
+        self.gallery.start(lambda plane: candidates, every_truth=every_truth)
 
     def _plot(self) -> None:
         project_image = self.session.project_image
         if self._method is None or project_image is None:
             return
         parameter = self.parameter
-        self.scores.setVisible(project_image.truth is not None and parameter.kind in (int, float))
+        scored = project_image.truth is not None or any(each.scores for each in self.gallery.trials)
+        self.scores.setVisible(scored and parameter.kind in (int, float))
         self.energy.hide()
         if not self.scores.isHidden():
             self.energy.show_chart(chart := final_energy_chart(parameter, self.gallery.trials))
@@ -134,5 +204,5 @@ class SweepDialog(TrialDialog):
             )
 
     def _adopt_nearest(self, x: float) -> None:
-        if scored := [each for each in self.gallery.trials if each.scored]:
+        if scored := [each for each in self.gallery.trials if each.scores]:
             self.gallery.adopt(min(scored, key=lambda each: abs(float(each.candidate.value or 0) - x)))

@@ -13,12 +13,13 @@ from pcnn_desktop.gui.app.actions import Command
 from pcnn_desktop.gui.app.shell import Shell
 from pcnn_desktop.gui.canvas import Canvas
 from pcnn_desktop.gui.dynamics.plots import Plots
-from pcnn_desktop.gui.figures.dialogs import AnimationDialog, FigureDialog
+from pcnn_desktop.gui.figures.run_figure import RunFigureDialog
+from pcnn_desktop.gui.files.figure_dialogs import AnimationDialog
 
 
 def install(shell: Shell, canvas: Canvas) -> None:
     """Add the commands. Each waits for the final result of the present samples and settings."""
-    session, previews = shell.session, shell.session.worker()
+    session = shell.session
 
     def command(name: str, text: str, order: int, tip: str, run: Callable[[], object]) -> Command:
         return Command(
@@ -28,11 +29,11 @@ def install(shell: Shell, canvas: Canvas) -> None:
     shell.commands.add(
         command(
             "export-figure", "Figure…", 320, "The view, a strip of waves or a plot, for a paper",
-            lambda: FigureDialog(shell, canvas, previews).open(),
+            lambda: RunFigureDialog(shell, canvas).open(),
         ),
         command(
             "export-animation", "Animation…", 330, "The run as a GIF or as numbered frames",
-            lambda: AnimationDialog(shell, canvas).open(),
+            lambda: AnimationDialog(shell).open(),
         ),
         command(
             "export-field", "Field as TIFF…", 340, "The values of the field on show, at this wave",
