@@ -260,10 +260,12 @@ def test_a_setting_keeps_the_cursor_and_the_playback_and_a_stroke_does_not(segme
     assert moment() == (1, 0)
     set_smoothness(8)
     assert moment() == (1, 3)
+    set_smoothness(0.3)
     session.seek(session.outcome.run.timeline.frames_of(2).start)
+    assert moment() == (2, 0)
     monkeypatch.setattr("pcnn_desktop.gui.dynamics.player.monotonic", lambda: 0)
     player.play()
-    set_smoothness(1)
+    set_smoothness(0.1)
     assert player.playing and moment() == (2, 0)
     shown = session.project_image
     session.edit("Paint", session.project.with_image(replace(shown, marks=shown.marks[::-1])))
