@@ -43,7 +43,11 @@ def density_chart(
     for density in densities.classes:
         owner = known.get(density.label) or default_class(density.label)
         peaks.append(float(density.histogram.max()))
-        curves.append(Curve(owner.name, densities.edges, density.histogram, owner.colour, "filled"))
+        if densities.cumulative:
+            shares = 100 * np.cumsum(density.histogram * np.diff(densities.edges))
+            curves.append(Curve(owner.name, densities.edges[1:], shares, owner.colour))
+        else:
+            curves.append(Curve(owner.name, densities.edges, density.histogram, owner.colour, "filled"))
         if density.mean is not None and density.deviation:
             fit = f"The Gaussian fitted to {owner.name}: mean {density.mean:.4g}, σ {density.deviation:.3g}."
             x, y = _gaussian(density.mean, density.deviation, densities.edges)
@@ -59,6 +63,9 @@ def density_chart(
             marker.key, marker.key in overridden,
         )  # fmt: skip
         lines.append(line)
+    if densities.cumulative:
+        title, axis = f"{densities.axis}, % below", densities.axis
+        return Chart(title, densities.help, axis, "Pixels below it, %", (*curves,), (*lines,), whole_x=False)
     lowest_peak = min((peak for peak in peaks if peak > 0), default=1)
     return Chart(
         densities.axis, densities.help,

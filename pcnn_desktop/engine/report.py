@@ -33,7 +33,10 @@ class Marker:
 
 @dataclass(frozen=True)
 class Densities:
-    """The classes' densities along one axis: the stimulus of a channel, counted from 0, or the feeding."""
+    """The classes' densities along one axis: the stimulus of a channel, counted from 0, or the feeding.
+
+    If they are `cumulative`, they are shown as the share of each class that lies below each value.
+    """
 
     axis: str
     edges: Array
@@ -41,6 +44,7 @@ class Densities:
     markers: tuple[Marker, ...] = ()
     channel: int | None = None
     help: str = "How each class is spread. Where classes overlap, only linking can tell them apart."
+    cumulative: bool = False
 
 
 @dataclass(frozen=True)

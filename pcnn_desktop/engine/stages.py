@@ -33,7 +33,9 @@ STAGES = {
     "samples": Stage("Sample", "Its own sample", "A sampled pixel is held to its class"),
     "pooling": Stage("Pooling", "Pooling", "Averaging over like neighbours, but not across edges"),
     "colour": Stage(
-        "Local colour", "Local colour", "How well the pixel matches each class nearby. This gives the feeding"
+        "Local colour",
+        "Local colour",
+        "How well it matches each class nearby. The feeding then caps a lead at 6.9",
     ),
     "linking": Stage("Linking", "Linking", "The pulses of neighbours, as they stood when the pixel fired"),
 }

@@ -18,7 +18,7 @@ TITLES = FIELDS | USES | LEADS
 
 NO_VALUE = "#3a3d44"
 _FRAMES_SAMPLED = 8
-_SURE_LEAD = 5
+_SURE_LEAD = 8
 """All stages share one bar, so that they can be compared."""
 
 

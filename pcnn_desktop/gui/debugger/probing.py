@@ -61,7 +61,7 @@ class Prober(QObject):
         self.readings = Query(shell.session, read, Policy.LATEST)
         self.chain = Query(shell.session, follow)
         self.readings.changed.connect(self._ask_for_chain)
-        self.chain.changed.connect(shell.workspace.update)
+        self.chain.changed.connect(self.reasoner.repaint)
         session = self._session
         for signal in (session.display_changed, session.cursor_changed, session.result_changed):
             signal.connect(self._ask)

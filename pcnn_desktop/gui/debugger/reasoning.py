@@ -78,7 +78,7 @@ class Reasoner(QObject):
 
     def __init__(self, shell: Shell, canvas: Canvas) -> None:
         super().__init__(shell)
-        self._session, self._canvas = shell.session, canvas
+        self._shell, self._session, self._canvas = shell, shell.session, canvas
         self.explanation = Query(shell.session, explain)
         self._left: tuple[tuple[int, ...], ...] = ()
         """The pins that wait for the end of a visit."""
@@ -86,7 +86,7 @@ class Reasoner(QObject):
         for signal in (session.display_changed, session.result_changed, session.project_changed):
             signal.connect(self._ask)
         session.project_closed.connect(self.end_visit)
-        self.explanation.changed.connect(shell.workspace.update)
+        self.explanation.changed.connect(self.repaint)
         canvas.add_decoration(self._draw)
         canvas.volume_decorations.append(self._draw)
 
@@ -118,6 +118,11 @@ class Reasoner(QObject):
         """Stay here, and let the explanation go."""
         self._left = ()
         self.explanation.ask(None)
+
+    def repaint(self) -> None:
+        """Draw the decorations of every pane again."""
+        for pane in self._shell.findChildren(Canvas):
+            pane.update()
 
     def _ask(self) -> None:
         session = self._session

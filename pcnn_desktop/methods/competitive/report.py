@@ -11,10 +11,11 @@ from pcnn_desktop.engine.competition.run import CompetitionRun
 from pcnn_desktop.engine.report import ClassDensity, Densities, Marker, Report
 from pcnn_desktop.engine.stages import lead_of
 
-_EDGES = np.linspace(-2, 7, 46)
+_EDGES = np.linspace(-1.6, 6, 77)
 _ABOUT = (
-    "For the pixels of each class, the log of its feeding over that of the next class. Left of the tie they "
-    "were won by linking. A class that lies near the tie is in doubt, and needs more samples."
+    "The share of each class's pixels whose lead, the log of their feeding over that of the next class, is "
+    "below each value. Those left of the tie were won by linking. The higher a curve, the more its class is "
+    "in doubt."
 )
 
 
@@ -26,7 +27,7 @@ def describe(run: CompetitionRun, chosen: Mapping[str, Value]) -> Report:
     for layer, number in enumerate(run.layers):
         won = labels == number
         own, count = feeding[layer][won], max(int(won.sum()), 1)
-        leads = lead_of(np.log(feeding[:, won]), layer).clip(_EDGES[0], _EDGES[-1])
+        leads = lead_of(np.log(feeding[:, won]), layer).clip(min=_EDGES[0])
         densities.append(ClassDensity(number, np.histogram(leads, _EDGES)[0] / (count * np.diff(_EDGES))))
         overruled = int((leads < 0).sum())
         rows.append((number, round(float(own.sum()) / count, 3), round(100 * overruled / count, 1)))
@@ -34,6 +35,8 @@ def describe(run: CompetitionRun, chosen: Mapping[str, Value]) -> Report:
         chosen,
         Table(("Class", "Mean F", "Won by linking, %"), rows),
         densities=(
-            Densities("Lead in the feeding", _EDGES, tuple(densities), (Marker("tie", 0, 0),), help=_ABOUT),
+            Densities(
+                "Feeding lead", _EDGES, tuple(densities), (Marker("tie", 0, 0),), help=_ABOUT, cumulative=True
+            ),
         ),
     )
