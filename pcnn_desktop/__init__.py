@@ -1,6 +1,7 @@
 """Segment images with pulse-coupled neural networks. Importing this loads neither Qt nor Numba."""
 
 from pcnn_desktop.api import (
+    denoise,
     firing_maps,
     fit,
     fuse,
@@ -12,6 +13,7 @@ from pcnn_desktop.api import (
     read_order,
     read_outlines,
     read_samples,
+    save_image,
     segment,
     segment_project,
     simulate,
@@ -30,6 +32,7 @@ __all__ = [
     "Model",
     "Result",
     "__version__",
+    "denoise",
     "firing_maps",
     "fit",
     "fuse",
@@ -42,6 +45,7 @@ __all__ = [
     "read_order",
     "read_outlines",
     "read_samples",
+    "save_image",
     "segment",
     "segment_project",
     "simulate",

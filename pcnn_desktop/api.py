@@ -170,6 +170,20 @@ def firing_maps(images: ImageLike | Iterable[ImageLike], *, progress: Progress =
     return maps.image()
 
 
+def denoise(image: ImageLike, *, progress: Progress = silent) -> Image:
+    """A copy without impulse noise, such as hot and dead pixels. Other pixels keep their values."""
+    from pcnn_desktop.restoration import impulses
+
+    return impulses.denoise(as_image(image), progress)
+
+
+def save_image(image: ImageLike, path: PathLike) -> None:
+    """Write an image as a TIFF or a PNG, with its values, axes and calibration."""
+    from pcnn_desktop.files import writing
+
+    writing.save_image(as_image(image), Path(path))
+
+
 def load_model(path: PathLike) -> Model:
     """Read a .pcnn-model file, or fit the model of a .pcnn project."""
     from pcnn_desktop.project.storage import model_file

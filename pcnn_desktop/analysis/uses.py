@@ -1,14 +1,13 @@
 """What else a run gives besides labels: the pulse matrix, edges, a smoothed image and the time signature."""
 
-import cv2
 import numpy as np
-import scipy  # Its parts load on first use.
 
-from pcnn_desktop.core.arrays import Array, Bytes, Mask
+from pcnn_desktop.core.arrays import Array, Bytes
 from pcnn_desktop.core.image import Plane
 from pcnn_desktop.engine.run import Run
 from pcnn_desktop.methods.scaling import grey
 from pcnn_desktop.objects.neighbours import neighbour_pairs
+from pcnn_desktop.restoration.impulses import without_impulses
 
 
 def pulse_picture(run: Run) -> Bytes:
@@ -42,34 +41,18 @@ def edge_map(run: Run) -> Bytes:
 
 
 def smoothed(run: Run, plane: Plane) -> Array:
-    """The grey image, (height, width), in its stored units, with its noise replaced by a 3 × 3 median.
+    """The grey image, (height, width), in its stored units, without its impulse noise.
 
-    Noise is a pixel that fires before most of its eight neighbours, or after most of them. Pixels on a
-    straight edge do neither, and stay as they are. So do those beside an ignored pixel. A volume is smoothed
-    slice by slice.
+    That has a network of its own, so every run gives the same. A volume is done slice by slice.
     """
-    steps, image = run.informative_steps, grey(plane).pixels[..., 0]
-    if steps.ndim == 2:
-        return _smoothed(steps, image, plane.valid)
-    valid = [None] * len(steps) if plane.valid is None else plane.valid
-    return np.stack([_smoothed(*each) for each in zip(steps, image, valid, strict=True)])
-
-
-def _smoothed(steps: Array, image: Array, valid: Mask | None) -> Array:
-    ahead, behind, neighbours = np.zeros((3, *steps.shape), np.uint8)
-    for one, other in neighbour_pairs(steps.ndim, corners=True):
-        both = (steps[one] > 0) & (steps[other] > 0)
-        for own, near in (one, other), (other, one):
-            neighbours[own] += both
-            ahead[own] += both & (steps[own] < steps[near])
-            behind[own] += both & (steps[own] > steps[near])
-    noise = 2 * np.maximum(ahead, behind) > neighbours
-    if valid is not None:
-        noise &= cv2.erode(valid.view(np.uint8), np.ones((3, 3), np.uint8)) > 0
-    quick = image.dtype in (np.uint8, np.uint16, np.float32)
-    return np.where(
-        noise, cv2.medianBlur(image, 3) if quick else scipy.ndimage.median_filter(image, 3), image
-    )
+    plane = plane if plane.rgb else grey(plane)
+    if len(plane.shape) == 2:
+        cleaned = without_impulses(plane)
+    else:
+        valid = [None] * plane.shape[0] if plane.valid is None else plane.valid
+        slices = (Plane(*each, plane.rgb) for each in zip(plane.pixels, valid, strict=True))
+        cleaned = np.stack([without_impulses(each) for each in slices])
+    return grey(Plane(cleaned, plane.valid, plane.rgb)).pixels[..., 0]
 
 
 def time_signature(run: Run) -> Array:

@@ -54,6 +54,8 @@ def parser() -> argparse.ArgumentParser:
     _segment(command("segment", "segment images, folders and stacks", EXAMPLES))
     info = command("info", "list each series of a file, with its axes, spacing and channels")
     info.add_argument("inputs", nargs="+", action=_Paths, metavar="FILE", help="images, or folders of slices")
+    _fuse(command("fuse", "make one sharp image from aligned images, or from a focus stack"))
+    _denoise(command("denoise", "remove impulse noise, such as hot and dead pixels"))
     _methods(command("methods", "list every method with its parameters and defaults"))
     _experiment(command("experiment", "make the papers' figures and tables, as PNG and CSV", experiments))
     return top
@@ -123,6 +125,24 @@ def _segment(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("where to run a batch").add_argument
     add("-j", "--jobs", type=_count, metavar="N", help="images to do at once; default: one for each core")
     add("--scheduler", metavar="ADDRESS", help="a Dask scheduler, such as tcp://HOST:8786")
+
+
+def _fuse(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("inputs", nargs="+", action=_Paths, metavar="IMAGE", help="images, one stack, or a folder of slices")
+    _new_image(add)
+    add("--firing-maps", type=Path, metavar="FILE", help="a .tif for how often each neuron fired")
+
+
+def _denoise(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("input", type=Path, metavar="IMAGE", help="an image, a stack, or a folder of slices")
+    _new_image(parser.add_argument)
+
+
+def _new_image(add: Callable[..., object]) -> None:
+    add("-o", "--output", type=Path, required=True, metavar="FILE", help="a .tif or .png")
+    add("--series", type=int, metavar="N", help="which series of a file, from 0")
+    add("--overwrite", action="store_true", help="replace an earlier result; never an input")
 
 
 def _methods(parser: argparse.ArgumentParser) -> None:

@@ -55,7 +55,7 @@ KINDS = (
     ExportKind("objects", "Table by object", (".csv",), "Each object's size, place, shape and intensity."),
     ExportKind("pulse-matrix", "Pulse matrix", _PICTURE, "When each neuron first fired, as a picture.", True),
     ExportKind("edges", "Edge map", _PICTURE, "Where neighbouring neurons fired at different times.", True),
-    ExportKind("smoothed", "Smoothed image", _PICTURE, "The image as the network smooths it.", True),
+    ExportKind("smoothed", "Smoothed image", _PICTURE, "The grey image, less impulse noise.", True),
     ExportKind("time-signature", "Time signature", (".csv",), "How many neurons fired in each step.", True),
 )  # fmt: skip
 

@@ -10,7 +10,7 @@ import tifffile
 from pcnn_desktop.core.arrays import Array, Bytes
 from pcnn_desktop.core.classes import PixelClass
 from pcnn_desktop.core.errors import InputError
-from pcnn_desktop.core.image import Header
+from pcnn_desktop.core.image import Header, Image
 from pcnn_desktop.core.threads import cores
 from pcnn_desktop.files.atomic import atomic
 from pcnn_desktop.files.images.tiff.geotiff import band_name_tag, georeference_tags
@@ -40,18 +40,30 @@ def write_image(
     path, like = Path(path), like or Header()
     pixel_size = like.pixel_size
     texts = ({"Software": STAMP} if stamped else {}) | {NOTE_KEY: FileNote(tuple(classes), pixel_size).text()}
-    if path.suffix.lower() not in LABEL_SUFFIXES:
-        raise InputError(f"{path.name} would not keep the values exactly. End its name in .png or .tif.")
-    as_png = path.suffix.lower() == ".png"
-    if as_png and len(pixels) > 1:
-        raise InputError(f"{path.name} cannot hold {len(pixels)} planes. End its name in .tif.")
-    if as_png and (pixels.dtype.char not in ("B" if rgb else "BH") or (pixels.shape[-1] > 1 and not rgb)):
-        raise InputError(f"{path.name} cannot hold these values, as it is a PNG. End its name in .tif.")
+    check_format(path, len(pixels), pixels.shape[-1], pixels.dtype, rgb=rgb)
     with atomic(path) as file:
-        if as_png:
+        if path.suffix.lower() == ".png":
             write_png(file, pixels[0] if rgb else pixels[0, ..., 0], palette, pixel_size, texts)
         else:
             _write_tiff(file, pixels, rgb, palette, like, texts, channel_names)
+
+
+def save_image(image: Image, path: Path) -> None:
+    """Write an image's own values, so that they read back as they are."""
+    check_format(path, image.planes, image.channels, image.dtype, rgb=image.rgb)
+    pixels = image.source.read(range(image.planes)).pixels
+    write_image(path, pixels, image, rgb=image.rgb, channel_names=() if image.rgb else image.channel_names)
+
+
+def check_format(path: Path, planes: int, channels: int, dtype: np.dtype[Any], *, rgb: bool = False) -> None:
+    """Refuse a name whose format cannot hold such an image."""
+    if path.suffix.lower() not in LABEL_SUFFIXES:
+        raise InputError(f"{path.name} would not keep the values exactly. End its name in .png or .tif.")
+    as_png = path.suffix.lower() == ".png"
+    if as_png and planes > 1:
+        raise InputError(f"{path.name} cannot hold {planes} planes. End its name in .tif.")
+    if as_png and (dtype.char not in ("B" if rgb else "BH") or (channels > 1 and not rgb)):
+        raise InputError(f"{path.name} cannot hold these values, as it is a PNG. End its name in .tif.")
 
 
 def _write_tiff(

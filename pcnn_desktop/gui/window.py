@@ -5,7 +5,18 @@ from typing import ClassVar
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QWidget
 
-from pcnn_desktop.gui import batch, canvas, debugger, dynamics, figures, learn, measure, objects, panels
+from pcnn_desktop.gui import (
+    batch,
+    canvas,
+    debugger,
+    dynamics,
+    figures,
+    learn,
+    measure,
+    objects,
+    panels,
+    restoration,
+)
 from pcnn_desktop.gui.app import appearance, editing, help, status
 from pcnn_desktop.gui.app.shell import Shell
 from pcnn_desktop.gui.files import exporting, opening, samples
@@ -43,6 +54,7 @@ class Window(Shell):
         Autosaver(self)
         samples.install(self)
         exporting.install(self)
+        restoration.install(self)
         measure.install(self, self.canvas)
         objects.install(self, self.canvas)
         self.add_tools("save", before="undo")

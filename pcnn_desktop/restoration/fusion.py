@@ -22,7 +22,7 @@ from pcnn_desktop.core.source import ArraySource, valid_in_all
 from pcnn_desktop.engine.free.network import DynamicThreshold, FreeNetwork, Synapse, run_freely
 from pcnn_desktop.engine.grid import RowLayout
 from pcnn_desktop.engine.kernels import inverse_square
-from pcnn_desktop.restoration.values import as_stored, working_type
+from pcnn_desktop.restoration.values import as_stored, unsaved, working_type
 
 STEPS = 31
 """The pulses of a neuron then fit in four bytes."""
@@ -49,11 +49,6 @@ class Input(NamedTuple):
 
     image: Image
     plane: int
-
-    @property
-    def name(self) -> str:
-        """What to call it among the others that it is fused with."""
-        return self.image.name if self.image.planes == 1 else f"{self.image.name}, plane {self.plane + 1}"
 
     def read(self) -> Plane:
         """Its pixels. A PNG or JPEG is decoded whole, and must not then stay in memory."""
@@ -90,7 +85,9 @@ def fuse(images: Sequence[Image], progress: Progress = silent, watcher: Watcher 
     pixels, valid = np.empty(shape, first.dtype), np.empty(shape[:3], bool)
     for plane, (inputs, share) in enumerate(in_turn(groups, progress)):
         fused = _Mean()
-        for index, (values, known, counts) in enumerate(_fired(inputs, layers_of(first), share)):
+        for index, (values, known, stimulus, own) in enumerate(stimuli(inputs, layers_of(first), share)):
+            layers = in_turn(list(np.moveaxis(stimulus, -1, 0)), own)
+            counts = np.stack([firing_counts(layer, known, step) for layer, step in layers], axis=-1)
             fused.add(values, known, _WEIGHTS[counts])
             if watcher:
                 watcher(plane, index, counts)
@@ -127,10 +124,10 @@ def firing_counts(stimulus: Array, valid: Mask | None = None, progress: Progress
     return grid.cut(np.bitwise_count(packed).sum(axis=0, dtype=np.uint8))
 
 
-def _fired(
+def stimuli(
     inputs: Sequence[Input], layers: list[slice], progress: Progress
-) -> Iterator[tuple[Array, Mask | None, Bytes]]:
-    """The values of each input, where they are valid, and its firing map."""
+) -> Iterator[tuple[Array, Mask | None, Array, Progress]]:
+    """For each input: its values, where they are valid, its S for each layer, and its progress."""
 
     def each(start: float, stop: float, doing: str) -> Iterator[tuple[Array, Mask | None, Progress]]:
         for number, (source, share) in enumerate(in_turn(inputs, part(progress, start, stop)), 1):
@@ -151,11 +148,7 @@ def _fired(
     for values, valid, _ in each(0.1, 0.4, "Measuring"):
         np.maximum(sharpest, _sharpness(values, valid, shared, len(layers)), out=sharpest)
     for values, valid, share in each(0.4, 1, "Fusing"):
-        stimulus = np.square(_sharpness(values, valid, shared, len(layers)) / sharpest)
-        counts = [
-            firing_counts(stimulus[..., n], valid, step) for n, step in in_turn(range(len(layers)), share)
-        ]
-        yield values, valid, np.stack(counts, axis=-1)
+        yield values, valid, np.square(_sharpness(values, valid, shared, len(layers)) / sharpest), share
 
 
 def _sharpness(values: Array, valid: Mask | None, shared: Array, layers: int) -> Array:
@@ -200,21 +193,13 @@ class _Mean:
 
 
 def _like(images: Sequence[Image], source: ArraySource, what: str) -> Image:
-    """An image with the header of the inputs, which has no file yet."""
+    """An image with the header of the inputs, less the axis that they are fused along."""
     first = images[0]
     size = next(filter(None, (each.pixel_size for each in images)), None)
     return replace(
-        first,
-        source=source,
-        name=f"{first.stem} {what}" if first.path else what.capitalize(),
+        unsaved(first, source, what),
         times=first.times if len(images) > 1 or first.slices > 1 else 1,
         pixel_size=size and (size if len(images) > 1 else replace(size, z=None)),
-        remarks=(),
-        path=None,
-        channel_files=(),
-        series=0,
-        series_name="",
-        swapped=False,
     )
 
 

@@ -41,7 +41,7 @@ def test_smoothing_removes_specks_and_keeps_the_edge(dtype):
     image[3, 2], image[6, 9] = 50, 190
     smooth = uses.smoothed(run("combined", image), as_image(image).plane())
     assert smooth.dtype == dtype
-    np.testing.assert_array_equal(smooth, halves())
+    np.testing.assert_allclose(smooth, halves(), rtol=1e-5)
 
 
 def test_smoothing_takes_nothing_from_ignored_pixels():

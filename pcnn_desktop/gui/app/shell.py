@@ -203,10 +203,19 @@ class Shell(QMainWindow):
         return path if free else None
 
     def save_file(
-        self, title: str, name: str, filters: str, write: Callable[[Path, Progress], object]
+        self,
+        title: str,
+        name: str,
+        filters: str,
+        write: Callable[[Path, Progress], object],
+        sources: Sequence[Image] = (),
     ) -> bool:
-        """Ask for a file, and write it in the background. False if the user gave no name."""
+        """Ask for a file, and write it in the background. False if the user gave no name.
+
+        It may not replace a file of the project, or of one of `sources`.
+        """
         path, inputs = self.ask_save(title, name, filters), self.input_files()
+        inputs += [each.path for each in sources]
 
         def work(progress: Progress) -> str:
             assert path

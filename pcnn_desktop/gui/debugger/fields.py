@@ -23,7 +23,7 @@ TIPS = {
     "energy": "Each neuron's share of the energy",
     "arrival": "The wave, counted through the run, at which each neuron first fired",
     "edges": "The pixels that fire in another step than a neighbour",
-    "smoothed": "The image, with the pixels that fire out of step with their neighbours replaced",
+    "smoothed": "The grey image, with its impulse noise removed",
 } | {
     name: f"{STAGES[stage].help}. Red where the layer, or the class that won, is then ahead"
     for name, stage in LEAD_FIELDS.items()

@@ -1,8 +1,11 @@
 """The Export menu. What it writes is always the full result of the present samples and settings."""
 
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
+from pcnn_desktop import api
+from pcnn_desktop.core.image import Image
 from pcnn_desktop.core.progress import Progress, part
 from pcnn_desktop.export.kinds import KINDS, Exporter, ExportKind
 from pcnn_desktop.gui.app.actions import Command
@@ -32,6 +35,13 @@ def install(shell: Shell) -> None:
                 enabled=lambda: shell.session.project_image,
             )
         )  # fmt: skip
+
+
+def save_image(shell: Shell, image: Image, sources: Sequence[Image] = ()) -> None:
+    """Ask for a file, and write an image's own values to it."""
+    filters = f"{FORMATS['.tif']};;{FORMATS['.png']}"
+    name = f"{image.stem}.tif"
+    shell.save_file("Save the image", name, filters, lambda path, _: api.save_image(image, path), sources)
 
 
 def _export(shell: Shell, kind: ExportKind) -> None:
