@@ -36,7 +36,7 @@ LEAST_THRESHOLD = 0.5
 RAREST = 1e-6
 """The least share of impulses that is assumed, so that a lone hot pixel goes too."""
 FAINTEST = 0.1
-"""A neuron with a weaker pulse keeps its value exactly."""
+"""A neuron with a weaker pulse keeps its value exactly, and one as near to 1 keeps nothing of it."""
 LIKE_WITHIN, LIKE_WEIGHT = 6, 0.001
 """Neighbours with values this near vouch for a neuron. More weight spares more corners, and more noise."""
 MEASURING_STEPS = 8
@@ -114,6 +114,7 @@ def without_impulses(plane: Plane, progress: Progress = silent) -> Array:
         if plane.rgb:
             pulses, predicted = _with_other_colours(own, pulses, predicted)
         predicted = predicted.clip(*np.transpose([scale.ends for scale, _ in measured]))
+        pulses[pulses > 1 - FAINTEST] = 1
         blended = as_stored((1 - pulses) * own + pulses * predicted, own.dtype)
         cleaned[tile][fired] = np.where(pulses > FAINTEST, blended, own)
 
@@ -160,7 +161,7 @@ def _scale_of(sample: Array, ends: Array) -> _Scale:
     smooth = cv2.medianBlur(values, 5)
     grain = np.quantile(np.abs(values - smooth), 0.25)
     unit = span * float(max(np.ptp(np.percentile(smooth, (1, 99))) / LEVELS, grain / 3) or 1 / LEVELS)
-    return rough._replace(unit=max(unit, span / 1e6, sample.dtype.kind != "f"))
+    return rough._replace(unit=max(unit, span / 1e6, 0 if sample.dtype.kind == "f" else 1))
 
 
 def _patches(side: int) -> Array:
