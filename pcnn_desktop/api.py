@@ -14,6 +14,7 @@ from pcnn_desktop.core.errors import InputError
 from pcnn_desktop.core.image import Image, as_image
 from pcnn_desktop.core.progress import Progress, silent
 from pcnn_desktop.methods import catalogue
+from pcnn_desktop.objects.conditions import with_units
 from pcnn_desktop.pipeline import loop
 from pcnn_desktop.pipeline.channels import checked_choice
 from pcnn_desktop.pipeline.model import Model
@@ -114,6 +115,8 @@ def fit(
     images: Sequence[Any] = image if isinstance(image, list | tuple) else [image]
     samples_of, orders, ids = (_one_each(images, each) if several else [each] for each in drawn)
     marked = marked_images(images, samples_of, orders, ids, recipe)
+    if marked:
+        recipe = replace(recipe, cleanup=with_units(recipe.cleanup, marked[0].image.pixel_size))
     return Training(recipe, marked).model(progress)
 
 

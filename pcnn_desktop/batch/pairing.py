@@ -7,8 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypeAlias
 
-from pcnn_desktop.batch.finding import files_in, is_folder
-from pcnn_desktop.batch.inputs import Input
+from pcnn_desktop.batch.finding import files_in, group_files, is_folder
+from pcnn_desktop.batch.inputs import Grouping, Input
 from pcnn_desktop.batch.naming import folded
 from pcnn_desktop.core.errors import InputError
 from pcnn_desktop.files.suffixes import GEOJSON_SUFFIXES, IMAGE_SUFFIXES, ROI_SUFFIXES
@@ -25,6 +25,7 @@ def pair(given: Path, inputs: Sequence[Input]) -> tuple[dict[Input, Path], list[
     """
     pairing = Pairing(inputs)
     if not is_folder(given):
+        _check_series(given, inputs)
         return {pairing.of_file(given) if len(inputs) > 1 else inputs[0]: given}, []
     read = {file for each in inputs for file in each.files}
     files = [path for path in files_in(given.resolve(), True, read) if path.name.lower().endswith(_OF_LABELS)]
@@ -35,6 +36,19 @@ def pair(given: Path, inputs: Sequence[Input]) -> tuple[dict[Input, Path], list[
         )
     used = set(paired.values())
     return paired, [path for path in files if path not in used]
+
+
+def _check_series(file: Path, inputs: Sequence[Input]) -> None:
+    """Refuse a file that is named after a series which was left out. It would go to another of that size."""
+    if inputs[0].series is None:
+        return
+    taken = {each.series for each in inputs if each.path == inputs[0].path}
+    others = [each for each in group_files([inputs[0].path], Grouping()).inputs if each.series not in taken]
+    if (named := Pairing([*inputs, *others]).named(file)) and named in others:
+        raise InputError(
+            f"{file.name} is named after {named.name}, which is not among the inputs. Add --series "
+            f"{named.series}, or name the file after the input that it belongs to."
+        )
 
 
 class Pairing:

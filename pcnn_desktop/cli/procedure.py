@@ -10,14 +10,16 @@ from pathlib import Path
 from pcnn_desktop.batch.inputs import Input
 from pcnn_desktop.batch.manifests import Manifest, model_path
 from pcnn_desktop.batch.procedure import Procedure
-from pcnn_desktop.cli.samples import sampled_project
+from pcnn_desktop.cli.samples import read_input, sampled_project
 from pcnn_desktop.cli.terminal import Terminal, UsageError, as_usage
 from pcnn_desktop.core.errors import InputError
 from pcnn_desktop.core.parameters import Value
+from pcnn_desktop.core.typed import match_name
 from pcnn_desktop.core.view import View
 from pcnn_desktop.files.archive import unpacked
 from pcnn_desktop.methods import catalogue
 from pcnn_desktop.methods.base import Needs
+from pcnn_desktop.objects.conditions import FILTERS, GROUPS, with_units
 from pcnn_desktop.pipeline.channels import ChannelChoice, select_channels
 from pcnn_desktop.pipeline.recipe import Recipe
 from pcnn_desktop.pipeline.stages import SETTLING_UNITS
@@ -34,6 +36,7 @@ def procedure_for(
     """`earlier` are the results of these inputs that the output folder already holds."""
     with as_usage():
         options.method = options.method and catalogue.find(options.method).name
+    _settle_units(options, inputs, terminal)
     if options.model:
         with unpacked(options.model, ("model", "project")) as unpacker:
             kind = unpacker.kind
@@ -60,6 +63,23 @@ def procedure_for(
     return replace(procedure, swap_axes=swap_axes, pixel_size=options.pixel_size, region=options.region)
 
 
+def _settle_units(options: Namespace, inputs: Sequence[Input], terminal: Terminal) -> None:
+    """A size in a filter or a group that has no unit takes the first input's, and keeps it for the others."""
+    given = {match_name(key, (FILTERS.name, GROUPS.name)): key for key, _ in options.settings}
+    settings = dict(options.settings)
+    with as_usage():
+        asked = {kind.name: kind.read(settings.get(given.get(kind.name))) for kind in (FILTERS, GROUPS)}
+    for source in inputs if with_units(asked, None) != asked else ():
+        with suppress(InputError):  # The batch reports an input that cannot be used in its turn.
+            settled = with_units(asked, read_input(source, options).pixel_size)
+            options.settings = [
+                *(settings | {given[key]: settled[key] for key in asked if key in given}).items()
+            ]
+            if len(inputs) > 1:
+                terminal.say(f"In the unit of {source.name}: {'; '.join(filter(None, settled.values()))}.")
+            return
+
+
 def _from_nothing(
     options: Namespace,
     recipe: Recipe,
@@ -79,7 +99,7 @@ def _from_nothing(
     images = []
     for source in inputs[:: math.ceil(len(inputs) / SETTLING_UNITS)]:
         with suppress(InputError):  # The batch reports an input that cannot be used in its turn.
-            image = source.read(swap_axes=options.swap_axes)
+            image = read_input(source, options)
             select_channels(image, recipe.channels, None)
             image.overview(0, View.whole(image.shape, 16))
             images.append(ProjectImage(image))
@@ -113,6 +133,11 @@ def _from_model(options: Namespace) -> Procedure:
             f"{options.model} is already fitted, by {saved.method}, so --set can change only its clean-up"
             f"{''.join(f', and {name}' for name in free)}. "
             "To fit it anew, give its project as --model, or give --samples."
+        )
+    if model.fitted_on and recipe.reduction != saved.reduction:
+        raise UsageError(
+            f"{options.model} was fitted with a reduction of {saved.reduction}, and would mislabel another "
+            "resolution. To fit it anew, give its project as --model, or give --samples."
         )
     if fitted_on := model.fitted_on:
         with as_usage():

@@ -10,13 +10,22 @@ from pcnn_desktop.batch.pairing import pair
 from pcnn_desktop.cli.terminal import Terminal
 from pcnn_desktop.core.classes import PixelClass, default_class
 from pcnn_desktop.core.errors import InputError
+from pcnn_desktop.core.image import Image
 from pcnn_desktop.core.marks import appended, marks_of
+from pcnn_desktop.core.typed import keeping_z_step
 from pcnn_desktop.files.samples import read_marks
 from pcnn_desktop.project.importing import with_samples
 from pcnn_desktop.project.project import Project, ProjectImage
 from pcnn_desktop.project.segmenting import recipe_of
 
 _UNNAMED = PixelClass(255, "Outlines of no class", "#000000")
+
+
+def read_input(source: Input, options: Namespace) -> Image:
+    """An input with the axes and the pixel size that it is to be segmented with."""
+    image = source.read(swap_axes=options.swap_axes)
+    size = keeping_z_step(options.pixel_size, image.pixel_size) if options.pixel_size else image.pixel_size
+    return replace(image, pixel_size=size)
 
 
 def paired(given: Path, inputs: Sequence[Input], what: str, terminal: Terminal) -> dict[Input, Path]:
@@ -39,9 +48,7 @@ def sampled_project(
     outlines = {}
     if options.outlines:  # A file that is named after no image goes with the samples.
         outlines = paired(options.outlines, [*dict.fromkeys([*samples, *inputs])], "outlines", terminal)
-    images = {
-        each: ProjectImage(each.read(swap_axes=options.swap_axes).held()) for each in samples | outlines
-    }
+    images = {each: ProjectImage(read_input(each, options).held()) for each in samples | outlines}
     project = replace(project, images=tuple(images.values()))
     for add, files in ((_with_samples, samples), (_with_outlines, outlines)):
         for source, path in files.items():

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from pcnn_desktop.core.arrays import Array
+from pcnn_desktop.core.classes import PixelClass
 from pcnn_desktop.core.label_spans import span_bounds
 
 
@@ -16,13 +17,16 @@ class Approval:
 
     `runs` is int32 (count, 3): a number of pixels, their label, and their object or 0. They follow each other
     in reading order, each within one row. No two objects of the image share a number. It was segmented at
-    every `reduction`-th pixel, and as a `volume` or plane by plane.
+    every `reduction`-th pixel, and as a `volume` or plane by plane. `classes` are what the labels
+    stood for: the user's classes if it was `sampled`, and else the method's own.
     """
 
     runs: Array
     background: int
     reduction: int = 1
     volume: bool = False
+    classes: tuple[PixelClass, ...] = ()
+    sampled: bool = True
 
     @classmethod
     def of(cls, parts: Iterable[tuple[Array, Array]], background: int) -> "Approval":

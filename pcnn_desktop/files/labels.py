@@ -14,6 +14,7 @@ from pcnn_desktop.core.limits import MAX_CLASSES
 from pcnn_desktop.files.images import read_stored
 from pcnn_desktop.files.images.file_source import images_of
 from pcnn_desktop.files.object_ids import as_object_ids, looks_like_ids
+from pcnn_desktop.files.stamp import is_stamped
 from pcnn_desktop.files.suffixes import TIFF_SUFFIXES
 from pcnn_desktop.files.writing import write_image
 
@@ -102,6 +103,10 @@ def read_labels(
     if stored.pixels.shape[-1] > 1 and not stored.rgb:
         raise InputError(f"{path.name} has several channels. Choose a label image, which has one.")
     if not _is_colour_coded(stored):
+        # Of what we export, only ids have several numbers on 0 and no classes.
+        numbers = stored.pixels[..., 0]
+        if is_stamped(path) and not stored.classes and numbers.min() == 0 and (numbers == 2).any():
+            return replace(_mask(numbers > 0), ids=as_object_ids(numbers, image))
         return _from_numbers(stored, path.name, complete, image)
     if (
         stored.rgb

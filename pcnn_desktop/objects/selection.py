@@ -8,6 +8,7 @@ import numpy as np
 
 from pcnn_desktop.core.arrays import Array, Mask
 from pcnn_desktop.core.errors import InputError
+from pcnn_desktop.core.image import PixelSize
 from pcnn_desktop.core.parameters import Settings
 from pcnn_desktop.core.table import Columns
 from pcnn_desktop.objects.components import Components
@@ -24,6 +25,7 @@ _RESERVED = (
     "Pixel height",
     "Pixel depth",
     "Share",
+    "Output",
 )
 
 
@@ -57,16 +59,21 @@ def group_names(settings: Settings) -> list[str]:
     return list(dict.fromkeys(each.group for each in GROUPS.parse(settings.get("groups", ""))))
 
 
-def select(found: Components, columns: Columns, settings: Settings) -> Selection:
-    """Apply the filters to objects and their `object_columns`, and add a column for each group."""
-    kept = all_hold(FILTERS.parse(settings.get("filters", "")), columns)
+def select(
+    found: Components, columns: Columns, settings: Settings, size: PixelSize | None = None
+) -> Selection:
+    """Apply the filters to objects and their `object_columns`, and add a column for each group.
+
+    `size` is the pixel size of their image, before any reduction.
+    """
+    kept = all_hold(FILTERS.parse(settings.get("filters", "")), columns, size)
     if settings.get("exclude_edge"):
         kept &= columns["Touches edge"] != "yes"
     conditions, groups = GROUPS.parse(settings.get("groups", "")), {}
     for name in group_names(settings):
         if name in columns or name in _RESERVED:
             raise InputError(f"The table already has a column {name!r}. Give the group another name.")
-        members = all_hold((each for each in conditions if each.group == name), columns)
+        members = all_hold((each for each in conditions if each.group == name), columns, size)
         groups[name] = np.where(members, "yes", "no")
     return Selection(found, columns | groups, kept)
 

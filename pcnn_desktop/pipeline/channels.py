@@ -61,6 +61,12 @@ def checked_choice(given: Any) -> ChannelChoice:
     return tuple(str(each) if isinstance(each, str) else int(each) for each in items)
 
 
+def has_chosen(image: Image, choice: ChannelChoice) -> bool:
+    """Whether some channels are chosen, all by name, and an image has them."""
+    own = ChannelSet.of(image)
+    return bool(choice) and all(isinstance(each, str) and own.named(each) is not None for each in choice)
+
+
 def select_channels(image: Image, choice: ChannelChoice, fitted_on: ChannelSet | None) -> tuple[int, ...]:
     """The indices of the channels to segment an image on, in the order that a model expects them.
 

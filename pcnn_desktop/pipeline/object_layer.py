@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pcnn_desktop.core.arrays import Array
+from pcnn_desktop.core.arrays import Array, Mask
 from pcnn_desktop.core.marks import rasterise
 from pcnn_desktop.core.parameters import Settings
 from pcnn_desktop.engine.run import Run
@@ -61,6 +61,12 @@ class ObjectLayer:
     def background_label(self) -> int:
         """The label that has no objects, or 0."""
         return self.background.in_labels(self.labels)
+
+    @cached_property
+    def ignored(self) -> Mask | None:
+        """The pixels that are NaN, transparent or in an Ignore region, if there are any."""
+        valid = None if self.labels.all() else self.unit.read().valid
+        return None if valid is None else ~valid
 
     @cached_property
     def boxes(self) -> Array:

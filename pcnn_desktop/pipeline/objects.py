@@ -13,7 +13,6 @@ from pcnn_desktop.core.classes import PixelClass, default_class
 from pcnn_desktop.core.errors import InputError
 from pcnn_desktop.core.image import Image
 from pcnn_desktop.core.limits import check_memory
-from pcnn_desktop.core.marked_image import ignored_mask
 from pcnn_desktop.core.marks import Mark
 from pcnn_desktop.core.parameters import Settings
 from pcnn_desktop.core.progress import Progress, silent
@@ -75,7 +74,7 @@ class EditedObjects:
             at_edge = self.components.at_edge(self.labels, unit.seams)[1:]
             cut = (columns["Touches edge"] == "yes") & ~at_edge
             columns["Touches edge"] = np.where(cut, "unknown", columns["Touches edge"])
-        return columns
+        return with_full_sums(columns, unit)
 
     @cached_property
     def _edited(self) -> tuple[Array, "Components", Array]:
@@ -95,9 +94,8 @@ class EditedObjects:
             objects = as_components(ids, labels)
             return np.ascontiguousarray(labels), objects, bounding_boxes(objects)
         edits = self.edits if unit.view.shape == unit.image.shape else edits_in(self.edits, unit.view)
-        ignored = ignored_mask(unit.image, unit.ignore, unit.view)
         return apply_edits(
-            layer.labels, layer.found, layer.boxes, edits, self.background, unit.planes.start, ignored
+            layer.labels, layer.found, layer.boxes, edits, self.background, unit.planes.start, layer.ignored
         )
 
 
@@ -124,7 +122,7 @@ class UnitObjects:
         from pcnn_desktop.objects.selection import select
 
         settings = self.settings if self._filtered else {"groups": self.settings["groups"]}
-        return select(self.edited.components, self.edited.columns, settings)
+        return select(self.edited.components, self.edited.columns, settings, self.unit.image.pixel_size)
 
     @property
     def kept(self) -> Mask:
@@ -280,6 +278,12 @@ def corner_of(unit: Unit) -> Array:
     return np.array((depth, view.top // view.stride, view.left // view.stride))[-axes:] * spacing_of(
         unit.pixel_size, axes
     )
+
+
+def with_full_sums(columns: Columns, unit: Unit) -> Columns:
+    """With sums over the image's own pixels, of which each of a reduced unit's stands for several."""
+    sums = [name for name in columns if name.startswith(("Sum (", "Ring sum ("))]
+    return columns | {name: columns[name] * unit.view.stride**2 for name in sums}
 
 
 def without_constants(table: Columns) -> Columns:

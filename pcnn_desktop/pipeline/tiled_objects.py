@@ -33,7 +33,7 @@ from pcnn_desktop.objects.properties import bounding_boxes
 from pcnn_desktop.objects.selection import select
 from pcnn_desktop.pipeline.background import Background
 from pcnn_desktop.pipeline.cache import Cache
-from pcnn_desktop.pipeline.objects import corner_of
+from pcnn_desktop.pipeline.objects import corner_of, with_full_sums
 from pcnn_desktop.pipeline.tile_store import packed
 from pcnn_desktop.pipeline.tiles import Tile, TiledLabels, digest, numbered
 from pcnn_desktop.pipeline.units import Unit
@@ -212,7 +212,8 @@ class ObjectTiles:
         boxes = np.c_[np.minimum.reduceat(boxes[:, :3], starts), np.maximum.reduceat(boxes[:, 3:], starts)]
         image = self.tiled.units[0].image
         names = [*map(image.channel_name, range(image.channels))]
-        return _Seams(ids, groups, owns, merged_columns(pieces, groups, self.spacing, names), boxes)
+        columns = with_full_sums(merged_columns(pieces, groups, self.spacing, names), self.tiled.units[0])
+        return _Seams(ids, groups, owns, columns, boxes)
 
     def _numbered_rows(self) -> Iterator[tuple[Rows, Array]]:
         """Each tile's rows, with the provisional id of each."""
@@ -236,7 +237,7 @@ class ObjectTiles:
                 "Class number": columns["Class number"],
                 "Class": own,
             } | columns
-            selection = select(_NO_PIXELS, columns, settings)
+            selection = select(_NO_PIXELS, columns, settings, self.tiled.units[0].image.pixel_size)
             kept, last = own & selection.kept, last * (tile.index == index)
             columns = {name: values[kept] for name, values in selection.found_columns.items()}
             columns["Object"] = last + 1 + np.arange(np.count_nonzero(kept))

@@ -58,7 +58,23 @@ def approval_of(result: Result, progress: Progress = silent) -> Approval:
 
     found = zip(result.units, result.objects.found(progress), strict=True)
     parts = ((at_full_size(unit.labels), at_full_size(objects.ids)) for unit, objects in found)
-    return replace(Approval.of(parts, result.background), reduction=first.reduction, volume=first.volume)
+    sampled = bool(result.recipe.classes)
+    return replace(
+        Approval.of(parts, result.background), reduction=first.reduction, volume=first.volume,
+        classes=tuple(each for each in result.classes if each.number < 256), sampled=sampled,
+    )  # fmt: skip
+
+
+def with_approved_classes(result: Result, project: Project, project_image: ProjectImage) -> Result:
+    """Approved labels keep their meaning under any method and samples. The user's classes may be renamed."""
+    approval = project_image.approval
+    if approval is None or not approval.classes:
+        return result
+    now = {each.number: each for each in project.classes}
+    classes = tuple(now.get(each.number, each) for each in approval.classes if approval.sampled)
+    names = {each.number: each.name for each in approval.classes}
+    units = tuple(replace(each, label_names=names) for each in result.units)
+    return replace(result, recipe=replace(result.recipe, classes=classes), units=units)
 
 
 def outline_at(project_image: ProjectImage, plane: int, row: int, column: int) -> int:

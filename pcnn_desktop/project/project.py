@@ -17,7 +17,7 @@ from pcnn_desktop.core.limits import MAX_CLASSES
 from pcnn_desktop.core.marked_image import MarkedImage, SharedIgnore
 from pcnn_desktop.core.parameters import Settings, Value
 from pcnn_desktop.methods.catalogue import DEFAULT_WITH_SAMPLES, DEFAULT_WITHOUT_SAMPLES
-from pcnn_desktop.pipeline.channels import ChannelChoice
+from pcnn_desktop.pipeline.channels import ChannelChoice, has_chosen
 from pcnn_desktop.pipeline.recipe import takes_volumes
 
 
@@ -57,8 +57,14 @@ class Project:
         return next((each for each in self.images if each.key == key), None)
 
     def training_images(self, image: Image) -> tuple[ProjectImage, ...]:
-        """The images whose samples apply to an image: those with the same number of channels."""
-        return tuple(each for each in self.images if each.marks and each.image.channels == image.channels)
+        """The images whose samples apply to an image: those with as many channels, or the chosen ones."""
+
+        def alike(other: Image) -> bool:
+            return other.channels == image.channels or all(
+                has_chosen(each, self.channels) for each in (image, other)
+            )
+
+        return tuple(each for each in self.images if each.marks and alike(each.image))
 
     def model_image(self, shown: ProjectImage | None = None) -> ProjectImage:
         """The image that stands for the project's model, of which it has one for each number of channels.

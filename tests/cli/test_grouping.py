@@ -109,3 +109,47 @@ def test_files_are_joined_only_where_there_is_one_way(names, patterns, stems):
     inputs, _ = join_by_patterns([Path("in", f"{name}.tif") for name in names.split()], patterns.split(","))
     assert [each.stem for each in inputs if not each.problem] == stems
     assert stems or all("more than one" in each.problem for each in inputs)
+
+
+@pytest.mark.parametrize("options", ["-o a.tif", "-o a.tif --series 2", "-o out --series 0,2"])
+def test_samples_of_a_series_that_is_left_out_go_to_no_other(pcnn_command, plate, options):
+    for name in ("a2.png", "plate-mask.png"):
+        save(name, strokes())
+    line = f"segment plate.ome.tif --method threshold {options} --samples"
+    done = pcnn_command(f"{line} a2.png")
+    assert done.status == 1 and "named after plate.ome.tif (A2)" in done.errors[-1]
+    assert pcnn_command(f"{line} plate-mask.png").status == 0
+
+
+def test_a_size_in_a_filter_means_the_same_in_every_unit(pcnn_command):
+    """The squares are 432 pixels, or 108 µm²."""
+    quick_model().save("m.pcnn-model")
+    Path("mixed").mkdir()
+    for name, side, unit in ("a", 0.5, "um"), ("b", 500, "nm"), ("c", 1, "um"):
+        save(f"mixed/{name}.tif", scene(), imagej=True, resolution=(1 / side,) * 2, metadata={"unit": unit})
+    save("mixed/d.tif", scene())
+    done = pcnn_command("segment mixed -o out --model m.pcnn-model --set 'Filters=Area > 200'")
+    assert "In the unit of a.tif: Area > 200 µm²." in done.out and "pixel size" in done.errors[0]
+    assert [row["Image"] for row in rows("out/objects.csv")] == ["c.tif"]
+
+
+def test_a_typed_z_step_makes_a_volume_of_a_sampled_stack(pcnn_command):
+    save("stack.tif", np.stack([scene(12 * seed) for seed in range(5)]))
+    done = pcnn_command("segment stack.tif -o out --samples samples.png --pixel-size 0.5x0.5x2um")
+    assert done.status == 0
+    (row,) = rows("out/objects.csv")
+    assert float(row["Volume"]) == pytest.approx(9 * 12 * 10, rel=0.02)
+
+
+def test_a_fitted_model_keeps_its_resolution(pcnn_command):
+    quick_model().save("m.pcnn-model")
+    done = pcnn_command("segment cells.tif -o a.tif --model m.pcnn-model --set reduction=2")
+    assert done.status == 2 and "reduction of 1" in done.errors[0]
+
+
+def test_exported_ids_are_a_truth_of_objects_however_few(pcnn_command):
+    save("cells.tif", np.hstack([scene(), scene(1)]))
+    save("samples.png", np.hstack([strokes(), 0 * strokes()]))
+    pcnn_command("segment cells.tif -o a.tif --samples samples.png --export ids")
+    done = pcnn_command("segment cells.tif -o b.tif --samples samples.png --truth a-ids.tif")
+    assert "Mean IoU: 1.000" in done.out and "Object F1: 1.000" in done.out

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from pcnn_desktop.core.errors import InputError
+from pcnn_desktop.core.image import PixelSize
 from pcnn_desktop.objects.cleanup import with_defaults
 from pcnn_desktop.objects.components import find_components
 from pcnn_desktop.objects.conditions import FILTERS, GROUPS, Condition
@@ -52,10 +53,28 @@ def test_a_ring_holds_no_object_and_is_shared_with_no_neighbour():
     assert wide["Ring mean (GFP)"].tolist() == [7] * 4 and wide["Ring sum (GFP)"].sum() == 7 * 914
 
 
+@pytest.mark.parametrize(
+    ("text", "size", "threshold"),
+    [
+        ("Area > 50 um2", PixelSize(500, 500, "nm"), 5e7),
+        ("volume > 2e3nm^3", PixelSize(1, 1, "µm", 1), 2e-6),
+        ("Perimeter > 0,5 mm", PixelSize(1, 1, "µm"), 500),
+        ("Area > 50 px", PixelSize(0.5, 0.2, "µm"), 5),
+        ("Volume > 50 pixels", PixelSize(0.5, 0.5, "µm", 2), 25),
+        ("Centroid y > 50 px", PixelSize(0.5, 0.2, "µm"), 10),
+        ("Area > 50 px", None, 50),
+        ("Area > 50", PixelSize(3, 3, "mm"), 50),
+    ],
+)
+def test_a_size_with_a_unit_is_converted_for_each_table(text, size, threshold):
+    assert FILTERS.parse(text)[0].for_table(size).threshold == threshold
+
+
 def test_conditions_survive_being_written_whatever_the_channel_is_called():
     conditions = (
         Condition("Mean (a;b: <c>)", ">=", -1.25e-7, "Dim"),
         Condition("Area", "<", 1234.567, "Small"),
+        Condition("Volume", ">", 2e-7, "Large", "µm"),
     )
     assert GROUPS.parse(GROUPS.read(conditions)) == conditions
     assert FILTERS.read("Area>5 ;Circularity ≥ 0,5;") == "Area > 5; Circularity >= 0.5"
@@ -67,6 +86,9 @@ def test_conditions_survive_being_written_whatever_the_channel_is_called():
         ({"filters": "Area"}, "such as"),
         ({"filters": "Area > nan"}, "such as"),
         ({"filters": "Area > 1,000"}, "could mean"),
+        ({"filters": "Area > 5 µm³"}, "such as"),
+        ({"filters": "Circularity > 5 µm"}, "such as"),
+        ({"filters": "Area > 5 µm²"}, "pixel size"),
         ({"groups": "Area > 5"}, "Positive:"),
         ({"filters": "Mean (RFP) > 5"}, r"Mean \(GFP\)"),
         ({"groups": "Area: Area > 5"}, "another name"),

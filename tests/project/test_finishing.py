@@ -8,7 +8,9 @@ import pytest
 import pcnn_desktop as pcnn
 from pcnn_desktop.batch.inputs import Input
 from pcnn_desktop.batch.procedure import Procedure
+from pcnn_desktop.core.image import PixelSize
 from pcnn_desktop.core.marks import marks_of, spans_of
+from pcnn_desktop.core.view import View
 from pcnn_desktop.files.writing import write_image
 from pcnn_desktop.pipeline import loop
 from pcnn_desktop.pipeline.cache import Cache
@@ -16,7 +18,7 @@ from pcnn_desktop.project.finishing import approval_of, with_edits
 from pcnn_desktop.project.painting.drawing import Pen
 from pcnn_desktop.project.painting.editing import ObjectEditor
 from pcnn_desktop.project.project import Project, ProjectImage
-from pcnn_desktop.project.segmenting import result_of
+from pcnn_desktop.project.segmenting import model_of, result_of
 from pcnn_desktop.project.storage.project_file import save_project
 
 ROWS, COLUMNS = np.mgrid[:90, :120]
@@ -81,3 +83,48 @@ def test_an_approval_keeps_to_its_resolution(project, tmp_path):
     assert np.array_equal(everywhere(project, tmp_path)[0].objects.ids, approved.objects.ids)
     with pytest.raises(pcnn.InputError, match="reduction of 2"):
         _ = result_of(project.with_reduction(1), project.images[0]).labels
+
+
+def test_an_added_object_has_no_pixel_that_is_nan():
+    pixels = np.random.default_rng(0).normal(60 + 100 * np.any(DISCS, axis=0), 8)
+    pixels[40:42, 40:42] = np.nan
+    project = Project((ProjectImage(pcnn.Image(pixels), key="a"),), method="otsu")
+    editor = ObjectEditor.of(result_of(project, project.images[0]).units[0].objects.edited)
+    loop_ = (abs(ROWS - 40.5) < 3) & (abs(COLUMNS - 40.5) < 3)
+    project = with_edits(project, "a", editor.add(0, spans_of(loop_), 2))
+    result = result_of(project, project.images[0])
+    assert result.objects.table["Pixels"][-1] == 32 and not result.labels[40:42, 40:42].any()
+    assert result.objects.table["Mean (Channel 1)"][-1] == pytest.approx(np.nanmean(pixels[loop_]))
+
+
+@pytest.mark.parametrize("region", [None, View(0, 0, 90, 120)])
+def test_sums_are_of_the_images_own_pixels_at_any_resolution(project, region):
+    image = replace(project.images[0], region=region)
+    full, half = (
+        result_of(replace(project.with_image(image), cleanup=cleanup), image).objects.table
+        for cleanup in ({"ring_width": 6}, {"ring_width": 3, "reduction": 2})
+    )
+    for name in ("Area", "Sum (Channel 1)", "Ring sum (Channel 1)"):
+        assert half[name].mean() == pytest.approx(full[name].mean(), rel=0.1)
+
+
+def test_samples_apply_to_any_image_that_has_the_chosen_channels(project):
+    sampled, grey = project.images[0], project.images[0].image.pixels
+    two, three = (
+        pcnn.Image(np.concatenate([255 - grey] * (len(names) - 1) + [grey], axis=-1), channel_names=names)
+        for names in (("GFP", "DAPI"), ("RFP", "GFP", "DAPI"))
+    )
+    images = replace(sampled, image=two), ProjectImage(three)
+    project = replace(project, images=images, channels=("DAPI",))
+    result = result_of(project, images[1])
+    assert result.recipe.method == "competitive"
+    assert np.array_equal(result.labels, model_of(project, images[0]).segment(three).labels)
+
+
+def test_a_model_keeps_the_unit_of_its_filter(project):
+    pixels, samples = project.images[0].image.pixels[0], project.images[0].samples(0)
+    fine, same = (
+        pcnn.Image(pixels, pixel_size=PixelSize(*each)) for each in ((1, 1, "µm"), (1e3, 1e3, "nm"))
+    )
+    model = pcnn.fit(fine, samples, filters="Centroid x > 40")
+    assert model.segment(same).objects.count == model.segment(fine).objects.count == 4

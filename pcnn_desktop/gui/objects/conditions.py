@@ -1,5 +1,6 @@
 """Filters and groups, made by dragging a line on the histogram of a column."""
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import count
@@ -8,6 +9,7 @@ import numpy as np
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from pcnn_desktop.core.errors import InputError
+from pcnn_desktop.core.image import PixelSize
 from pcnn_desktop.core.table import Columns
 from pcnn_desktop.core.typed import read_number
 from pcnn_desktop.gui.app.session import Session
@@ -115,6 +117,17 @@ class ConditionEditor(QWidget):
             (each for each in conditions_of(self._session) if (each.column, _use_of(each)) == wanted), None
         )
 
+    @property
+    def _pixel_size(self) -> PixelSize | None:
+        return shown.image.pixel_size if (shown := self._session.project_image) else None
+
+    @property
+    def _line(self) -> float | None:
+        """Where the condition lies in the units of this image's table."""
+        with suppress(InputError):  # The run says why it has no place there.
+            return self._condition.for_table(self._pixel_size).threshold if self._condition else None
+        return None
+
     def _column_chosen(self) -> None:
         self.show_column(self.column.currentData())
 
@@ -132,14 +145,12 @@ class ConditionEditor(QWidget):
         self.name.setVisible(grouping)
         if condition or not self.name.isModified():
             self.name.setText(condition.group if condition else "")
-        self.value.setText(f"{condition.threshold:g}" if condition else "")
+        self.value.setText("" if self._line is None else f"{self._line:g}")
         grouped = condition and condition.group
         colour = (
             GROUP_COLOURS[names.index(grouped) % len(GROUP_COLOURS)] if grouped else theme.colours().accent
         )
-        self.histogram.show_line(
-            condition.threshold if condition else None, above=use.endswith(">"), colour=colour
-        )
+        self.histogram.show_line(self._line, above=use.endswith(">"), colour=colour)
 
     def _place(self, value: float, gesture: object = None) -> None:
         old, use = self._condition, self.use.currentData()
@@ -150,13 +161,13 @@ class ConditionEditor(QWidget):
                 raise InputError(
                     "A group's name must not be a column's, or hold any of : ; < >. Give another."
                 )
-            replace_condition(self._session, old, new, gesture)
+            replace_condition(self._session, old, new.with_unit(self._pixel_size), gesture)
         except InputError as error:
             self._session.fail(error)
 
     def _renamed(self) -> None:
-        if (condition := self._condition) and self.name.isModified():
-            self._place(condition.threshold)
+        if (line := self._line) is not None and self.name.isModified():
+            self._place(line)
 
     def _typed(self) -> None:
         if not self.value.isModified():

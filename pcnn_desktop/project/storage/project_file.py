@@ -182,6 +182,8 @@ def _pack_approval(packer: Packer, name: str, approval: Approval) -> dict[str, A
         "background": approval.background,
         "reduction": approval.reduction,
         "volume": approval.volume,
+        "classes": class_records(approval.classes),
+        "sampled": approval.sampled,
     }
 
 
@@ -196,4 +198,5 @@ def _unpack_approval(unpacker: Unpacker, record: Any, shape: tuple[int, ...]) ->
         number_in(typed(record["background"], int), 0, 2**16 - 1),
         typed(record["reduction"], int),
     )
-    return Approval(runs, background, reduction, typed(record["volume"], bool))
+    classes, sampled = read_classes(record.get("classes", [])), typed(record.get("sampled", True), bool)
+    return Approval(runs, background, reduction, typed(record["volume"], bool), classes, sampled)

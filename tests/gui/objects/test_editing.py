@@ -135,7 +135,7 @@ def test_a_line_on_the_histogram_makes_a_group_or_a_filter(plate, settle, qtbot)
     panel.editor.use.setCurrentIndex(panel.editor.use.findData("keep<"))
     qtbot.keyClicks(panel.editor.value, "150\r")
     settle(plate)
-    assert plate.session.project.cleanup["filters"] == "Centroid x < 150"
+    assert plate.session.project.cleanup["filters"] == "Centroid x < 150 pixel"
     assert panel.caption.text() == "4 objects" and len(plate.session.document.undos) == 2
 
 
