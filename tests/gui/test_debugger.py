@@ -11,13 +11,15 @@ from PySide6.QtCore import QPoint, Qt
 
 from pcnn_desktop.core.image import as_image
 from pcnn_desktop.core.marks import marks_of
+from pcnn_desktop.core.view import View
 from pcnn_desktop.experiments import scenes
 from pcnn_desktop.gui.debugger.pinning import PinnedRun
 from pcnn_desktop.gui.debugger.probing import CHAIN_COLOUR, Prober
 from pcnn_desktop.gui.debugger.raster import RasterPane
+from pcnn_desktop.gui.debugger.reasoning import LIT
 from pcnn_desktop.gui.debugger.trial_dialogs import SweepDialog, TryAllDialog
 from pcnn_desktop.methods import catalogue, plugins
-from pcnn_desktop.project.document import Document
+from pcnn_desktop.project.document import Document, Place
 from pcnn_desktop.project.project import Project, ProjectImage
 
 LEFT, PLAIN, SHIFT = (
@@ -71,6 +73,10 @@ class User:
         self.qtbot.mouseMove(self.canvas, self.point(*end))
         self.qtbot.mouseRelease(self.canvas, LEFT, pos=self.point(*end))
         self.settle()
+
+    def lit_near(self, row, column):
+        seen, centre = self.canvas.grab().toImage(), self.point(row, column)
+        return LIT in {seen.pixelColor(centre - QPoint(step, 0)).name() for step in range(14)}
 
     def pick(self, view, row):
         self.press(view.viewport(), view.visualRect(view.model().index(row, 0)).center())
@@ -166,6 +172,44 @@ def test_a_long_chain_is_drawn_on_its_own_pixels_alone(user):
     seen = user.canvas.grab().toImage()
     pink = [seen.pixelColor(user.point(row, 30)).name() == CHAIN_COLOUR for row in range(24)]
     assert pink == (scene.truth[:24, 30] == 2).tolist()
+
+
+def test_the_probe_says_which_stage_decided_and_why_the_truth_lost(user):
+    user.use("competitive")
+    truth = user.session.project_image.truth.copy()
+    truth[0, 30, 60] = 1
+    user.set_truth(truth)
+    panel, run = user.probe(30, 60), user.session.outcome.run
+    view, prober = panel.reason, user.window.findChild(Prober)
+    assert view.decision.text() == "The evidence decided: class 2 led from the start."
+    lead = run.field("lead-linking", 0, View.pixel(30, 60)).item()
+    assert view.verdict.text().startswith(f"The truth is class 1, which lost by {lead:.2f}")
+    assert "Captured" not in panel.chain.text()
+    user.press(view.bars, QPoint(20, view.bars.height() - 4))
+    assert user.canvas.picture.colour_bar.title == "Lead after linking"
+    _, row, column = prober.reasoner.explanation.answer.patches[1].voxel
+    assert user.session.project_image.samples(0)[row, column] == 2
+    user.do("field-none")
+    assert user.lit_near(row, column)
+    user.use("augmented")
+    assert not view.isVisible() and not user.lit_near(row, column)
+
+
+def test_a_sample_on_another_image_is_visited_and_left(user):
+    user.use("competitive")
+    sampled = user.session.project_image
+    other = ProjectImage(as_image(sampled.image.pixels[0, ::-1]))
+    user.edit(user.session.project.with_image(other))
+    user.session.go_to(Place(other.key))
+    user.settle()
+    view = user.probe(30, 60).reason
+    _, row, column = user.window.findChild(Prober).reasoner.explanation.answer.patches[1].voxel
+    assert not user.lit_near(row, column) and "another" in view.caption.text()
+    user.press(view.tiles[1])
+    assert user.session.project_image is sampled and user.lit_near(row, column)
+    user.press(view.tiles[0])
+    assert (user.session.project_image, user.session.display.pins) == (other, ((30, 60),))
+    assert view.isVisible()
 
 
 def test_an_ignored_pixel_says_so(user):

@@ -139,9 +139,7 @@ class ReasonView(QWidget):
         self.bars.show_reason(
             reason, [*map(self._class, (reason.rival, reason.winner))], session.display.field
         )
-        self.caption.setText(
-            "Click the first picture to go back." if self._reasoner.visiting else "The samples most like it:"
-        )
+        self.caption.setText(self._caption(patches))
         self.caption.setVisible(len(patches) > 1 and not session.display.presenting)
         for index, tile in enumerate(self.tiles):
             tile.setVisible(index < len(patches) and not self.caption.isHidden())
@@ -149,6 +147,13 @@ class ReasonView(QWidget):
             tile.setIcon(self._icon(patch, index))
             tile.setText(f"{patch.likeness:.2f}" if index else "Pixel")
             describe(tile, f"Sample {index}" if index else "The probed pixel", self._about(patch, index))
+
+    def _caption(self, patches: Sequence[Patch]) -> str:
+        if self._reasoner.visiting:
+            return "Click the first picture to go back."
+        if len({(each.project_image.key, each.voxel[0]) for each in patches}) == 1:
+            return "The samples most like it:"
+        return "The samples most like it. Click one to see it on another plane or image."
 
     def _class(self, number: int) -> PixelClass:
         known = (each for each in self._session.project.classes if each.number == number)
