@@ -1,6 +1,6 @@
 """A generated slide in tiles: its time and memory beside a part of it in memory, and how well they agree.
 
-python scripts/benchmark_slides.py [--gigapixels 1] [--folder FOLDER] [--seams DATA]
+python scripts/benchmark_slides.py [--gigapixels 0.15] [--folder FOLDER] [--seams DATA] [--previews DATA]
 """
 
 import argparse
@@ -8,8 +8,9 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 
@@ -20,12 +21,17 @@ from generated_slide import NUCLEI, PERIOD, pattern, write_slide
 from timing import milliseconds, print_table, seconds
 
 import pcnn_desktop as pcnn
+from pcnn_desktop.core.image import as_image
 from pcnn_desktop.core.marks import Mark, marks_of
 from pcnn_desktop.core.view import View
-from pcnn_desktop.pipeline import tiles, units
+from pcnn_desktop.pipeline import survey, tiles, units
 from pcnn_desktop.pipeline.cache import Cache
+from pcnn_desktop.pipeline.units import Part
 from pcnn_desktop.project.project import Project, ProjectImage
 from pcnn_desktop.project.segmenting import model_of, result_of
+
+SETS = "nuclei", "emps", "wbc", "uhcs", "isbi2012", "drive", "camvid"
+METHODS = "competitive", "augmented", "grey-correlation", "otsu"
 
 
 def painted(path):
@@ -44,7 +50,7 @@ def time_strokes(project):
         spans = np.column_stack((np.full_like(columns, top), columns, columns + 1))
         slide = replace(slide, marks=(*slide.marks, Mark(1, 0, spans, order=order)))
         view, began = View(top - 384, 0, top + 384, 1344), time.perf_counter()
-        result_of(project.with_image(slide), slide, plane=0, view=view, cache=cache)
+        result_of(project.with_image(slide), slide, part=Part(range(1), view), cache=cache)
         times.append(time.perf_counter() - began)
     return float(np.median(times[1:]))
 
@@ -61,24 +67,58 @@ def run_command(*words):
     return time.perf_counter() - began, most
 
 
-def print_seams(data):
-    """The first image of each set, mirrored to 2048², with the limits lowered so that it takes 16 tiles."""
+def mirrored(data, name, side):
+    """A set's first image, mirrored to a square, with its samples in the corner."""
+    path = min((data / name / "images").iterdir())
+    image = pcnn.read_image(path)
+    samples = pcnn.read_samples(next((data / name / "samples").glob(f"{path.stem}.*")), image)
+    more = [(0, side - each) for each in image.shape]
+    large = as_image(np.pad(image.pixels[0], [*more, (0, 0)], "symmetric"))
+    return image, samples, ProjectImage(large, marks_of(np.pad(samples, more)[None]))
+
+
+@contextmanager
+def as_a_slide():
+    """Lower the limits, so that a plane of a few megapixels is surveyed and takes tiles of 512 pixels."""
+    with (
+        patch.object(units, "LARGE_PLANE", 2**20),
+        patch.object(survey, "SURVEYED_WHOLE", 2**20),
+        patch.object(tiles, "TILE_BYTES", 2**20),
+    ):
+        yield
+
+
+def print_seams(data, sets, methods):
+    """How well 16 tiles agree with a run in memory."""
     rows = []
-    for name in ("nuclei", "emps", "wbc", "uhcs", "isbi2012", "drive", "camvid"):
-        path = min((data / name / "images").iterdir())
-        image = pcnn.read_image(path)
-        model = pcnn.fit(
-            image, pcnn.read_samples(next((data / name / "samples").glob(f"{path.stem}.*")), image)
-        )
-        large = np.pad(image.pixels[0], [*((0, 2048 - side) for side in image.shape), (0, 0)], "symmetric")
-        plain = model.segment(large)
-        with patch.object(units, "LARGE_PLANE", 2**21), patch.object(tiles, "TILE_BYTES", 2**20):
-            tiled = model.segment(large)
-            whole = tiled.in_memory()
-            shares = (f"{(tiled.labels == each.labels).mean():.2%}" for each in (whole, plain))
-            rows.append((name, *shares, f"{tiled.objects.count:,}", f"{whole.objects.count:,}"))
-    columns = "Set", "As in one piece", "As with no survey", "Objects in tiles", "In one piece"
-    print_table("Labels in tiles", columns, rows)
+    for name in sets:
+        image, samples, large = mirrored(data, name, 2048)
+        row = [name]
+        for method in methods:
+            model = pcnn.fit(image, samples, method, split_touching=False)
+            plain = model.segment(large.image).labels
+            with as_a_slide():
+                row.append(f"{(model.segment(large.image).labels == plain).mean():.2%}")
+        rows.append(row)
+    print_table("Labels in tiles", ("Set", *(f"`{each}`" for each in methods)), rows)
+
+
+def print_previews(data, sets):
+    """How well a zoomed-out view agrees with the final labels of its pixels."""
+    rows, strides = [], (2, 4, 8)
+    for name in sets:
+        large, row = mirrored(data, name, 2048)[2], [name]
+        for limits in (nullcontext, as_a_slide):
+            with limits():
+                segment = partial(result_of, Project((large,)), large, cache=Cache())
+                final = segment(plane=0).labels
+                for view in (View(0, 0, 2048, 2048, stride) for stride in strides):
+                    row.append(
+                        f"{(segment(part=Part(range(1), view)).labels == final[view.slices]).mean():.1%}"
+                    )
+        rows.append(row)
+    columns = (f"{kind}, 1:{stride}" for kind in ("In memory", "Slide") for stride in strides)
+    print_table("Zoomed out", ("Set", *columns), rows)
 
 
 def main(folder, gigapixels):
@@ -118,11 +158,16 @@ def main(folder, gigapixels):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("--gigapixels", type=float, default=1)
+    parser.add_argument("--gigapixels", type=float, default=0.15)
     parser.add_argument("--folder", type=Path, help="where to keep the files; default: a temporary folder")
     parser.add_argument("--seams", type=Path, metavar="DATA", help="only compare tiles on these real sets")
+    parser.add_argument("--previews", type=Path, metavar="DATA", help="only compare previews on them")
+    parser.add_argument("--sets", nargs="+", default=SETS)
+    parser.add_argument("--methods", nargs="+", default=METHODS, help="for --seams")
     options = parser.parse_args()
     if options.seams:
-        sys.exit(print_seams(options.seams))
+        sys.exit(print_seams(options.seams, options.sets, options.methods))
+    if options.previews:
+        sys.exit(print_previews(options.previews, options.sets))
     with tempfile.TemporaryDirectory() as temporary:
         main(options.folder or Path(temporary), options.gigapixels)

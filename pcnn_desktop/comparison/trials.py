@@ -127,8 +127,8 @@ class TrialPlane:
         """Run on a few pixels first, so that loading a method's kernels does not count in its time."""
         stride = max(2, math.isqrt(math.prod(self.project_image.image.shape) // _REHEARSAL_PIXELS))
         with suppress(InputError):
-            project = candidate.adopted_in(self.project)
-            result_of(project, self.project_image, part(progress, 0, 0), plane=self.plane, stride=stride)
+            project = replace(candidate.adopted_in(self.project), cleanup={"reduction": min(stride, 256)})
+            result_of(project, self.project_image, part(progress, 0, 0), plane=self.plane)
 
     def _trial(self, candidate: Candidate, cache: Cache, progress: Progress) -> Trial:
         """The plane on screen is done with no cache, so that all the times are of the same work."""

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -71,8 +71,9 @@ class Plane:
     patch: int | None = None
     """In a mosaic of patches that stands for a larger plane, their side."""
     whole: "Plane | None" = None
-    """In a slab, the volume that it is cut from, whose features and guesses a method may use for it."""
+    """In a slab, what it is cut from, whose features and guesses a method may use for it."""
     corner: tuple[int, ...] = (0, 0, 0)
+    """The slice, the row and the column at which a slab or a tile starts."""
     _memo: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     @property
@@ -92,10 +93,17 @@ class Plane:
         return self._memo[key]
 
     def slab(self, box: View) -> "Plane":
-        """A box of a volume."""
+        """A box of it, which is a preview if the box has a stride."""
         valid = None if self.valid is None else self.valid[box.slices].copy()
-        corner = tuple(each.start for each in box.slices)
-        return replace(self, pixels=self.pixels[box.slices].copy(), valid=valid, whole=self, corner=corner)
+        corner = (0, *(each.start for each in box.slices))[-3:]
+        spacing = (*(each / box.stride for each in self.spacing[:-2]), *self.spacing[-2:])
+        pixels = self.pixels[box.slices].copy()
+        return Plane(pixels, valid, self.rgb, box.stride, spacing, whole=self, corner=corner)
+
+    def slice(self, index: int) -> "Plane":
+        """One slice of a volume."""
+        valid = None if self.valid is None else self.valid[index]
+        return replace(self, pixels=self.pixels[index], valid=valid, spacing=self.spacing[1:], whole=None)
 
     def reduced(self, stride: int) -> "Plane":
         """Every `stride`-th pixel, for a preview."""
@@ -275,29 +283,48 @@ class Image(Header):
         spacing = (size.z or side) * planes.step / stride / side, size.y / side, size.x / side
         return Plane(pixels, valid, self.rgb, spacing=spacing)
 
+    @property
+    def lacks_levels(self) -> bool:
+        """Whether it is a slide with no coarse level, which would be read through for every picture."""
+        return self._copy_step > 2 and not self.source.in_memory
+
+    def reading_through(self, index: int) -> Iterator[float]:
+        """Finish the copy of a plane that stands in for such levels, giving the share done as it goes."""
+        if self.lacks_levels:
+            copy = self.source.reduced(index, len(self.source.levels) - 1, self._copy_step)
+            while copy.share < 1:
+                yield copy.share
+                copy.read_on()
+
     def overview(self, index: int, view: View) -> Plane:
-        """As `plane` of a view, but from the coarsest level that still has a pixel for each of the view's."""
+        """As `plane` of a view, but from the coarsest level that still has a pixel for each of the view's.
+
+        If it `lacks_levels`, a far view is rough until the end of `reading_through`.
+        """
         levels, width = self.source.levels, self.shape[1]
         level = max(n for n, (_, columns) in enumerate(levels) if round(width / columns) <= view.stride)
-        if self.source.in_memory:
+        far = self._copy_step <= view.stride * levels[-1][1] // width
+        if self.lacks_levels and far and min(view.shape) > 32:  # A tiny view touches few tiles.
+            copy = self.source.reduced(index, len(levels) - 1, self._copy_step)
+            rows, columns = (each // self._copy_step for each in self._nearest(view, len(levels) - 1))
+            cut = np.ix_(rows, columns)
+            return Plane(copy.pixels[cut], valid_in_all(copy.valid[cut]), self.rgb)
+        if self.source.in_memory or not level:
             return self.plane(index, view=view)
-        # A slide with no coarse level would be read through for every picture. A tiny one touches few tiles.
-        step = math.ceil(math.sqrt(math.prod(levels[level]) / REDUCED_PIXELS))
-        if 2 < step <= view.stride * levels[level][1] // width and min(view.shape) > 32:
-            return Image(source=self.source.reduced(index, level, step), rgb=self.rgb)._resampled(
-                0, view, self.shape
-            )
-        return self._resampled(index, view, self.shape, level) if level else self.plane(index, view=view)
-
-    def _resampled(self, index: int, view: View, shape: tuple[int, int], level: int = 0) -> Plane:
-        """The nearest pixels of a level to those of a view, which counts in a picture of this shape."""
-        levels, (height, width) = self.source.levels, shape
-        rows = np.arange(view.top, view.bottom, view.stride) * levels[level][0] // height
-        columns = np.arange(view.left, view.right, view.stride) * levels[level][1] // width
+        rows, columns = self._nearest(view, level)
         box = View(int(rows[0]), int(columns[0]), int(rows[-1]) + 1, int(columns[-1]) + 1)
         pixels, valid = self.source.read(range(index, index + 1), box, level)
         cut = np.ix_(rows - box.top, columns - box.left)
         return Plane(pixels[0][cut], None if valid is None else valid[0][cut], self.rgb)
+
+    @property
+    def _copy_step(self) -> int:
+        return math.ceil(math.sqrt(math.prod(self.source.levels[-1]) / REDUCED_PIXELS))
+
+    def _nearest(self, view: View, level: int) -> list[Array]:
+        """The rows and the columns of a level that are nearest to a view's."""
+        sides = zip(view.slices, self.source.levels[level], self.shape, strict=True)
+        return [np.arange(cut.start, cut.stop, cut.step) * side // full for cut, side, full in sides]
 
     def part(
         self,

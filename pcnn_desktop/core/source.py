@@ -1,6 +1,8 @@
 """Where an image's pixels come from: an array, a file, or a part of another source."""
 
 import math
+import threading
+import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
@@ -10,6 +12,7 @@ import numpy as np
 
 from pcnn_desktop.core.arrays import Array, Mask
 from pcnn_desktop.core.limits import check_memory, check_size
+from pcnn_desktop.core.reduced_copy import ReducedCopy
 from pcnn_desktop.core.threads import bands, spread
 from pcnn_desktop.core.view import View
 
@@ -35,6 +38,9 @@ class Source(ABC):
 
     parts: tuple["Source", ...] = ()
     """The sources that it is made of."""
+    piece = (1, 1)
+    """The rows and columns that are decoded to reach one pixel."""
+    _reducing = threading.Lock()
 
     def __init__(
         self,
@@ -46,7 +52,7 @@ class Source(ABC):
         self.shape, self.dtype, self.identity = shape, dtype, identity
         self.levels = (shape[1:3], *coarser)
         self._whole: Block | None = None
-        self._reduced: tuple[Hashable, Source] | None = None
+        self._reduced: tuple[Hashable, ReducedCopy] | None = None
 
     @abstractmethod
     def read_plane(self, plane: int, view: View, level: int) -> Block:
@@ -88,13 +94,21 @@ class Source(ABC):
             self._whole = self.read(range(self.shape[0]))
         return self._whole
 
-    def reduced(self, plane: int, level: int, step: int) -> "Source":
+    def reduced(self, plane: int, level: int, step: int) -> ReducedCopy:
         """Every `step`-th pixel of a plane, in memory. The last one is kept."""
-        key, kept = (plane, level, step), self._reduced
-        if kept is None or kept[0] != key:
-            view = View(0, 0, *self.levels[level], step)
-            self._reduced = kept = key, ArraySource(*self.read(range(plane, plane + 1), view, level))
-        return kept[1]
+        key, planes = (plane, level, step), range(plane, plane + 1)
+        with self._reducing:
+            if self._reduced is None or self._reduced[0] != key:
+                self._reduced = None
+                source = weakref.proxy(self)  # Or the two would keep each other in memory.
+                copy = ReducedCopy(
+                    lambda view: _only_plane(source.read(planes, view, level)),
+                    self.levels[level],
+                    self.piece,
+                    step,
+                )
+                self._reduced = key, copy
+            return self._reduced[1]
 
     def release(self) -> None:
         """Let go of pixels that can be read again."""

@@ -47,14 +47,18 @@ class CoarseGrid:
         """The index that cuts the grid from an array of the plane's shape."""
         return every(self.strides)
 
+    def strides_in(self, slab: Plane) -> tuple[int, ...]:
+        """Those of a grid about as fine as this one, in the pixels of a slab."""
+        return *self.strides[:-2], *(-(-stride // slab.stride) for stride in self.strides[-2:])
+
     def in_slab(self, layers: Array, slab: Plane) -> Array:
-        """Layers of values at the points of a volume's grid, for a grid that starts at a slab's corner."""
-        for axis, (start, side, stride) in enumerate(
-            zip(slab.corner, slab.shape, self.strides, strict=True), 1
-        ):
-            points = start // stride + np.arange(side // stride + 2)
+        """Layers of values at the points of this grid, for such a grid that starts at a slab's corner."""
+        for axis, own in enumerate(self.strides_in(slab), -len(slab.shape)):
+            along = np.arange(slab.shape[axis] // own + 2) * own * (slab.stride if axis > -3 else 1)
+            points, beyond = np.divmod(slab.corner[axis] + along, self.strides[axis])
             before, after = (layers.take(points + step, axis, mode="clip") for step in (0, 1))
-            layers = before + start % stride / stride * (after - before)
+            shares = (beyond / self.strides[axis]).astype(layers.dtype).reshape(-1, *[1] * (-1 - axis))
+            layers = before + shares * (after - before)
         return layers
 
     @property
@@ -72,6 +76,8 @@ class PlaneFeatures:
     links: Bytes
     grid: CoarseGrid
     basis: Basis
+    stride: int = 1
+    """Above 1 in a preview."""
 
     def of_tile(self, tile: Plane, progress: Progress) -> "PlaneFeatures":
         """The features of a tile of the plane that these stand for. All that is not local stays as here."""
@@ -82,16 +88,22 @@ class PlaneFeatures:
             return pyramid, link_weights(pyramid.levels[0][:_GUIDE_COMPONENTS], tile.valid, typical)
 
         pyramid, links = latest(tile, "tile features", (self.basis.key, typical), build)
-        return PlaneFeatures(tile.valid, pyramid, links, self.grid, self.basis)
+        return PlaneFeatures(tile.valid, pyramid, links, self.grid, self.basis, tile.stride)
 
     def of_slab(self, slab: Plane) -> "PlaneFeatures":
-        """The features of a slab of the volume that these are of. Only its links are made afresh."""
-        box = (slice(start, start + side) for start, side in zip(slab.corner, slab.shape, strict=True))
-        finest, *coarser = self.pyramid.levels
-        pyramid = replace(self.pyramid, levels=(finest[:, *box].copy(), *coarser), corner=slab.corner)
-        typical = typical_difference(self.guide, self.valid)
-        links = link_weights(pyramid.levels[0][:_GUIDE_COMPONENTS], slab.valid, typical)
-        return replace(self, valid=slab.valid, pyramid=pyramid, links=links)
+        """The features of a slab of the plane that these are of. Only its links are made afresh."""
+        (finest, *coarser), steps = self.pyramid.levels, (1, slab.stride, slab.stride)
+        box = (
+            slice(slab.corner[axis], slab.corner[axis] + side * steps[axis], steps[axis])
+            for axis, side in enumerate(slab.shape, -len(slab.shape))
+        )
+        levels = finest[:, *box].copy(), *coarser
+        pyramid = replace(self.pyramid, levels=levels, corner=slab.corner, stride=slab.stride)
+        links = link_weights(
+            levels[0][:_GUIDE_COMPONENTS], slab.valid, typical_difference(self.guide, self.valid)
+        )
+        grid = replace(self.grid, strides=self.grid.strides_in(slab))
+        return replace(self, valid=slab.valid, pyramid=pyramid, links=links, grid=grid, stride=slab.stride)
 
     @property
     def guide(self) -> Array:

@@ -64,6 +64,8 @@ class Pyramid:
     thickness: float = 1.0
     corner: tuple[int, ...] = (0, 0, 0)
     """In a slab, which has only its own part of level 0, where that lies in the other levels."""
+    stride: int = 1
+    """That of a slab which is a preview."""
 
     def at(self, *coordinates: Array) -> Array:
         """Every feature at some pixels, given by an array for each axis: float32 (features, pixels)."""
@@ -75,6 +77,7 @@ class Pyramid:
             _interpolate(layers_of_slices(maps), level, halvings, places, features[first : first + len(maps)])
             first += len(maps)
             if level == 0:
+                places[1:] *= self.stride
                 places += np.reshape(self.corner, (3, 1))
         return features
 

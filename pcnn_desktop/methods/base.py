@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
@@ -17,6 +17,9 @@ from pcnn_desktop.core.parameters import Parameter, Settings, Value, resolve
 from pcnn_desktop.core.progress import Progress, part
 from pcnn_desktop.core.typed import match_name
 from pcnn_desktop.engine.run import Run
+
+if TYPE_CHECKING:
+    from pcnn_desktop.methods.survey import Survey
 
 Fitted: TypeAlias = Mapping[str, Array]
 """All that a method learned from samples, as numeric arrays. Model files store exactly this."""
@@ -79,8 +82,8 @@ class Appearances:
 class Tiling:
     """A method with all its guesses made, so that it gives a pixel the same label in any tile.
 
-    `run` takes a tile and its samples, if it has any. A tile needs `margin` pixels of context on each side,
-    and its corner must lie at a multiple of `step`.
+    `run` takes a tile, which may be a preview, and its samples if it has any. A tile needs `margin` pixels of
+    context on each side, and its corner must lie at a multiple of `step`.
     """
 
     run: Callable[[Plane, Bytes | None, Progress], Run]
@@ -141,6 +144,10 @@ class Method(ABC):
         """About how many bytes a run on one plane needs, beyond the image."""
         return 16.0 * pixels
 
+    def prepare(self, plane: Plane) -> None:
+        """Let a plane remember what a run will need of it whatever the samples, before there are enough."""
+        return
+
     def fit(self, examples: Sequence[Sampled], settings: Settings, progress: Progress) -> Fitted:
         """Learn from planes with equal channels, which between them sample the classes in `needs`."""
         return {}
@@ -172,7 +179,9 @@ class Method(ABC):
         fitted = self.fit(examples, settings, part(progress, 0, 0.2))
         return self.apply(target.plane, fitted, settings, part(progress, 0.2, 1))
 
-    def tiling(self, survey: Plane, fitted: Fitted, settings: Settings, progress: Progress) -> Tiling | None:
+    def tiling(
+        self, survey: "Survey", fitted: Fitted, settings: Settings, progress: Progress
+    ) -> Tiling | None:
         """How to run on the tiles of a plane that `survey` stands for. None if it needs the whole plane."""
         return None
 

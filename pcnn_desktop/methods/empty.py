@@ -1,6 +1,7 @@
 """Whether a plane is empty: noise under smooth light, with nothing in it to segment."""
 
 import math
+from dataclasses import replace
 from functools import cache
 
 import cv2
@@ -66,26 +67,32 @@ def is_empty(plane: Plane) -> bool:
 
 
 def without_empty_channels(plane: Plane) -> Plane:
-    """The plane itself, unless its grey hides what its channels show.
+    """The plane in its `telling_channels`."""
+    return in_channels(plane, telling_channels(plane))
+
+
+def telling_channels(plane: Plane) -> list[int]:
+    """The channels to keep if the plane's grey hides what they show, and otherwise none.
 
     Channels of noise can drown the others, which are then kept. Channels can also cancel, as probabilities
     and equally bright colours do. The first that shows something is then kept.
     """
-    if plane.channels == 1 or not _grey_is_blank(plane):
-        return plane
 
-    def of_channels(channels: list[int]) -> Plane:
-        return Plane(plane.pixels.take(channels, axis=2), plane.valid, stride=plane.stride)
+    def choose() -> list[int]:
+        kept = [channel for channel in range(plane.channels) if not is_empty(_taken(plane, [channel]))]
+        cancel = len(kept) in (0, plane.channels) or _grey_is_blank(_taken(plane, kept))
+        return kept[:1] if cancel else kept
 
-    def choose() -> Plane | None:
-        kept = [channel for channel in range(plane.channels) if not is_empty(of_channels([channel]))]
-        if not kept:
-            return None
-        together = of_channels(kept)
-        cancel = len(kept) == plane.channels or _grey_is_blank(together)
-        return of_channels(kept[:1]) if cancel else together
+    return plane.remember("telling channels", choose) if plane.channels > 1 and _grey_is_blank(plane) else []
 
-    return plane.remember("without empty channels", choose) or plane
+
+def in_channels(plane: Plane, channels: list[int]) -> Plane:
+    """Some of a plane's channels. With none, the plane itself."""
+    return plane.remember(("channels", *channels), lambda: _taken(plane, channels)) if channels else plane
+
+
+def _taken(plane: Plane, channels: list[int]) -> Plane:
+    return replace(plane, pixels=plane.pixels.take(channels, axis=-1), rgb=False)
 
 
 def _grey_is_blank(plane: Plane) -> bool:

@@ -9,13 +9,13 @@ from dataclasses import replace
 from functools import partial
 from typing import TypeAlias
 
+from pcnn_desktop.core import progress as progresses
 from pcnn_desktop.core.classes import naming_classes
 from pcnn_desktop.core.errors import InputError
 from pcnn_desktop.core.image import Plane
 from pcnn_desktop.core.limits import check_memory
 from pcnn_desktop.core.marked_image import MarkedImage
-from pcnn_desktop.core.progress import Progress, in_turn, part, silent
-from pcnn_desktop.core.view import View
+from pcnn_desktop.core.progress import Progress, in_turn, silent
 from pcnn_desktop.engine.run import Run
 from pcnn_desktop.methods import catalogue
 from pcnn_desktop.methods.base import Needs
@@ -23,7 +23,7 @@ from pcnn_desktop.pipeline.cache import Cache
 from pcnn_desktop.pipeline.recipe import Recipe
 from pcnn_desktop.pipeline.result import Result, UnitResult
 from pcnn_desktop.pipeline.stages import Predictor, Stages
-from pcnn_desktop.pipeline.units import Unit, exceeds_memory, image_of, units_of
+from pcnn_desktop.pipeline.units import Part, Unit, exceeds_memory, image_of, units_of
 
 Watch: TypeAlias = Callable[[Plane, UnitResult], object]
 
@@ -33,55 +33,43 @@ def segment(
     marked: MarkedImage,
     progress: Progress = silent,
     *,
-    plane: int | None = None,
-    planes: range | None = None,
-    view: View | None = None,
+    part: Part | None = None,
     model_only: bool = False,
     cache: Cache | None = None,
     keep_runs: bool = True,
     watch: Watch | None = None,
 ) -> Result:
-    """Segment all of an image, or of its region. Or else the unit that holds one `plane`, or a `view`.
+    """Segment all of an image or of its region, or else a `part`.
 
-    A view gains the margin that its method needs, and is a preview if its stride is above the reduction.
-    Some `planes` of one volume make a slab, which shows at once nearly what the whole will give there.
+    A view gains a margin, and is a preview if its stride is above the reduction.
     The image's own samples, edits and approval hold, unless `model_only`. Runs are many times the size of
     labels: without `keep_runs`, each is let go once `watch` has seen it.
     """
-    image, recipe, cache = marked.image, predictor.recipe, cache or Cache()
-    units = whole_units(predictor, marked, view.stride if view else None)
-    in_parts = view is not None and view.shape != units[0].view.shape
-    if planes:
-        plane, view, in_parts = planes.start, view or units[0].view, units[0].is_large
-    with naming_classes(recipe.classes):
-        settling = part(progress, 0, 0)
+    units, cache = whole_units(predictor, marked), cache or Cache()
+    with naming_classes(predictor.recipe.classes):
+        settling, in_parts = progresses.part(progress, 0, 0), bool(part and part.view)
         stages = Stages.settled(
             predictor, marked, units, cache, settling, in_parts=in_parts, model_only=model_only
         )
-        if (
-            plane is None
-            and view is None
-            and (marked.region or (exceeds_memory(units) and not marked.approval))
-        ):
+        if part:
+            whole = units[part.planes.start // len(units[0].planes)]
+            unit = stages.tile(whole, part.planes, part.view, settling) if part.view else whole
+            return _in_memory(stages, [unit], progress, cache, keep_runs, watch)
+        if marked.region or (exceeds_memory(units) and not marked.approval):
             from pcnn_desktop.pipeline.tiled_result import segment_in_tiles
 
             return segment_in_tiles(stages, units, progress, watch, partial(_in_memory, stages, units))
-        if plane is not None:
-            units = [unit for unit in units if range(image.planes)[plane] in unit.planes]
-        if view and (in_parts or planes):
-            cut = stages.tile if in_parts else Unit.slab
-            units = [cut(unit, planes or unit.planes, unit.view.part_in(view) or view) for unit in units]
         result = _in_memory(stages, units, progress, cache, keep_runs, watch)
-    if plane is None and stages.method.needs is Needs.NOTHING:
+    if stages.method.needs is Needs.NOTHING:
         _check_not_all_ignored(result)
     return result
 
 
-def whole_units(predictor: Predictor, marked: MarkedImage, stride: int | None = None) -> list[Unit]:
-    """The planes or the volumes of an image, at the recipe's resolution unless a `stride` is given."""
+def whole_units(predictor: Predictor, marked: MarkedImage) -> list[Unit]:
+    """The planes or the volumes of an image, at the recipe's resolution."""
     recipe = predictor.recipe
     volume = recipe.takes_volume(marked.image)
-    return units_of(marked, predictor.ignore, volume=volume, reduction=recipe.reduction, stride=stride)
+    return units_of(marked, predictor.ignore, volume=volume, reduction=recipe.reduction)
 
 
 def memory_needed(units: Sequence[Unit], recipe: Recipe, channels: int, keep_runs: bool) -> float:

@@ -15,9 +15,9 @@ from pcnn_desktop.pipeline.units import Unit, units_of
 
 
 def example_of(unit: Unit, plane: Plane, *, ordered: bool) -> Sampled:
-    """A unit's samples, with the surroundings of its outlines. A preview is too coarse for those."""
+    """A unit's samples, with the surroundings of its outlines."""
     example = unit.sampled(plane, ordered=ordered)
-    for each in () if unit.is_preview else unit.sampled_slices():
+    for each in unit.sampled_slices():
         if any(mark.object_id for mark in each.marks):
             from pcnn_desktop.objects.surroundings import add_surroundings
 

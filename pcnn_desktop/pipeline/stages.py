@@ -6,6 +6,7 @@ Each is cached under its own inputs alone. The features are kept by the `Plane` 
 last three stages wait until they are asked for (objects.py).
 """
 
+import math
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -30,19 +31,21 @@ from pcnn_desktop.objects.layer.model import ObjectModel
 from pcnn_desktop.pipeline.background import Background, check_background
 from pcnn_desktop.pipeline.cache import Cache
 from pcnn_desktop.pipeline.channels import ChannelSet, select_channels
-from pcnn_desktop.pipeline.mosaic import mosaic_of, spread_patches
 from pcnn_desktop.pipeline.object_layer import ObjectLayer
 from pcnn_desktop.pipeline.object_training import ObjectTraining, Segmented, outlined
 from pcnn_desktop.pipeline.objects import EditedObjects, UnitObjects
 from pcnn_desktop.pipeline.recipe import Recipe
 from pcnn_desktop.pipeline.resemblance import PlacedSamples
 from pcnn_desktop.pipeline.result import UnitResult
-from pcnn_desktop.pipeline.units import QUICK_PIXELS, Unit, spread_evenly
+from pcnn_desktop.pipeline.survey import survey_of
+from pcnn_desktop.pipeline.units import Unit, spread_evenly
 
 SETTLING_UNITS = 8
 """How many planes stand for all when a method makes its guesses or judges their values."""
 OBJECT_UNITS = 3
 """How many of them the object layer is settled on. Each takes a run, and the fullest counts."""
+SLAB_MARGIN = 48
+"""In a plane. A volume's slab has one voxel, since it may be only one thick."""
 
 
 class Predictor(Protocol):
@@ -78,34 +81,38 @@ class Predictor(Protocol):
 
 def read(unit: Unit, channels: tuple[int, ...], cache: Cache) -> Plane:
     """The first stage. The plane keeps the features that a method derives from it."""
-    return cache.get("pixels", (unit.key, channels), partial(unit.read, channels))
+    share = next(unit.image.reading_through(unit.planes.start), 1) if unit.is_preview else 1
+    stage, key = (
+        ("tile pixels", (unit.key, channels, share)) if unit.inner else ("pixels", (unit.key, channels))
+    )
+    return cache.get(stage, key, partial(unit.read, channels))
 
 
 def stand_ins(units: list[Unit], channels: tuple[int, ...], most: int = SETTLING_UNITS) -> Iterator[Plane]:
     """A few planes that stand for some units, or one mosaic if those are large."""
     planes = [each for unit in units for each in unit.slices()]
     if planes[0].is_large:
-        yield _survey(planes, channels)
+        yield survey_of(planes, channels).mosaic
     else:
         yield from (each.read(channels) for each in spread_evenly(planes, most))
 
 
 @dataclass(frozen=True, eq=False)
 class Stages:
-    """The stages, with all that is settled once for the units of one image.
-
-    With a `tiling`, units are parts of planes or volumes.
-    """
+    """The stages, with all that is settled once for the units of one image."""
 
     predictor: Predictor
     method: Method
     marked: MarkedImage
     channels: tuple[int, ...]
     settings: Settings
-    tiling: Tiling | None
-    model_only: bool
+    model_only: bool = False
+    tiling: Callable[[Unit, Progress], Tiling | None] = lambda unit, progress: None
+    """Gives the method's way with the tiles of a unit, if it is run in tiles."""
     objects: Callable[[], ObjectModel] = dict
     """What gives the object model if the predictor does not."""
+    prevailing: int | None = None
+    """The background of all the tiles, if neither the user nor the method names one."""
 
     @classmethod
     def settled(
@@ -115,7 +122,7 @@ class Stages:
         """Make the guesses on all the `units` of an image, and check that the predictor suits it."""
         recipe, method = predictor.recipe, catalogue.find(predictor.recipe.method)
         channels = select_channels(marked.image, recipe.channels, predictor.fitted_on)
-        settings, tiling, image_key = recipe.settings, None, (units[0].key, len(units), channels)
+        settings, image_key = recipe.settings, (units[0].key, len(units), channels)
         in_parts = in_parts or units[0].is_large
 
         def guess() -> Settings:
@@ -125,17 +132,26 @@ class Stages:
             """The image is judged as a whole, since one of its planes may well be dark."""
             method.check_values(marked.image.name, stand_ins(units, channels), predictor.fit(progress))
 
-        def adapt() -> Tiling | None:
-            survey = cache.get("survey", image_key, partial(_survey, units, channels))
-            return method.tiling(survey, predictor.fit(progress), settings, progress)
+        def tiling(unit: Unit, progress: Progress) -> Tiling | None:
+            """A method with no samples splits each plane or volume by itself, as it does in memory."""
+            own = (
+                [units[unit.planes.start // len(units[0].planes)]] if method.needs is Needs.NOTHING else units
+            )
+            key = own[0].key, len(own), channels
+            survey = cache.get("survey", key, partial(survey_of, own, channels))
+            return cache.get(
+                "tiling",
+                (predictor.key, key),
+                lambda: method.tiling(survey, predictor.fit(progress), settings, progress),
+            )
 
         if method.needs is Needs.NOTHING and (in_parts or marked.image.planes > 1):
             settings = {**settings, **cache.get("guesses", (predictor.key, image_key), guess)}
-        if predictor.fitted_on and not marked.marks and not units[0].is_preview:
+        if predictor.fitted_on and not marked.marks:
             cache.get("values", (predictor.key, image_key), check_values)
-        if in_parts:
-            tiling = cache.get("tiling", (predictor.key, image_key), adapt)
-        stages = cls(predictor, method, marked, channels, settings, tiling, model_only)
+        stages = cls(predictor, method, marked, channels, settings, model_only)
+        if units[0].is_large or (in_parts and method.needs is Needs.NOTHING):
+            stages = replace(stages, tiling=tiling)
         if method.needs is not Needs.NOTHING or not (in_parts or len(units) > 1):
             return stages
         key = (
@@ -161,17 +177,18 @@ class Stages:
                 run = self.method.apply(plane, {}, self.settings, silent)
                 yield Segmented(plane, run, self.background_of(run).number, unit)
 
-    def tile(self, whole: Unit, planes: range, box: View) -> Unit:
-        """A part of a unit, with the margin that the method needs."""
-        unit = whole.tile(planes, box, *((self.tiling.margin, self.tiling.step) if self.tiling else ()))
-        view, region = unit.view, self.marked.region or whole.view
-        ends = {
-            (1, 0): view.top <= region.top,
-            (1, -1): view.bottom >= region.bottom,
-            (2, 0): view.left <= region.left,
-            (2, -1): view.right >= region.right,
-        }
-        return replace(unit, seams=tuple(face for face in unit.seams if not ends.get(face)))
+    def tile(self, whole: Unit, planes: range, view: View, progress: Progress) -> Unit:
+        """A view of some planes of a unit, with the margin that the method needs.
+
+        If the method learns from all of a unit that is in memory, this is a slab, and shares its features.
+        """
+        stride, region = max(view.stride // whole.view.stride, 1), self.marked.region
+        seen = whole.coarser(stride)
+        box = seen.view.part_in(view) or View.whole(seen.view.shape)
+        if tiling := self.tiling(whole, progress):
+            return seen.tile(planes, box, math.ceil(tiling.margin / stride), tiling.step, region)
+        slab = seen.tile(planes, box, 1 if whole.volume else math.ceil(SLAB_MARGIN / stride), 1, region)
+        return slab if whole.is_large else replace(slab, whole=whole)
 
     def run(self, unit: Unit, cache: Cache, progress: Progress = silent) -> tuple[Plane, UnitResult]:
         """Take a unit through all the stages."""
@@ -195,21 +212,23 @@ class Stages:
         plane = example.plane if example else read(whole, self.channels, cache)
         if unit.whole:
             box = whole.box_of(unit)
-            plane = plane.slab(box)
+            plane = cache.get("slab", (plane, box), partial(plane.slab, box))
             example = example and Sampled(plane, example.samples[box.slices].copy())
         one_fit = not self.method.uses_places and max(unit.image.planes, len(predictor.examples)) > 1
 
+        tiling = self.tiling(unit, part(progress, 0, 0))
+
         def run() -> Run:
-            if self.tiling:
+            if tiling:
                 pinned = unit.sampled(plane).samples if marks and predictor.examples else None
-                return self.tiling.run(plane, pinned, progress)
+                return tiling.run(plane, pinned, progress)
             if example and marks and not one_fit:
                 return self.method.segment(
                     example, tuple(predictor.examples.values()), self.settings, progress
                 )
             return self._apply(unit, plane, progress)
 
-        key = predictor.key, frozenset(self.settings.items()), self.tiling, plane, marks
+        key = predictor.key, frozenset(self.settings.items()), tiling, plane, marks
         return plane, cache.get("network", key, run)
 
     def after_network(
@@ -232,7 +251,7 @@ class Stages:
 
         finding = frozenset(each for each in cleanup.items() if each[0] not in TABLE_SETTINGS)
         own = replace(unit, marks=()) if self.model_only else unit
-        given = self.predictor.object_model(None if self.model_only or self.tiling else unit)
+        given = self.predictor.object_model(None if self.model_only else unit)
         model = dict if unit.is_preview else given or self.objects
         key = (key, finding, unit.pixel_size, unit.image.channel_names, own.marks, model)
         layer = cache.get(
@@ -252,7 +271,7 @@ class Stages:
         own = self.method.background({**self.settings, **run.report.chosen})
         if own is not None and run.label_names:
             check_background(background.known, sorted(run.label_names))
-        return Background(own) if background.known is None else background
+        return Background(self.prevailing if own is None else own) if background.known is None else background
 
     def _apply(self, unit: Unit, plane: Plane, progress: Progress) -> Run:
         fitted = self.predictor.fit(part(progress, 0, 0.2))
@@ -262,10 +281,3 @@ class Stages:
             if unit.image.planes > 1 and not (fitted or unit.volume):  # With samples, the fault is theirs.
                 error.args = (f"Plane {unit.planes.start + 1} of {unit.image.planes}: {error}",)
             raise
-
-
-def _survey(units: list[Unit], channels: tuple[int, ...]) -> Plane:
-    """What a method makes its guesses on for all the parts of an image."""
-    if len(units) == 1 and units[0].size <= QUICK_PIXELS:
-        return units[0].read(channels)
-    return mosaic_of([patch.read(channels) for patch in spread_patches(units)])

@@ -240,17 +240,19 @@ def segment_in_tiles(
 ) -> TiledResult:
     """Run the network on each tile of some units. `watch` sees only the sample."""
     labels = TiledLabels(stages, wholes)
-    if stages.tiling is None and labels.units[0].size > MAX_PLANE_PIXELS:
+    in_tiles = bool(wholes[0].is_large and stages.tiling(wholes[0], part(progress, 0, 0)))
+    if not in_tiles and labels.units[0].size > MAX_PLANE_PIXELS:
         raise InputError(
             f"{stages.marked.image.name} is too large for {stages.method.name}, which needs a whole plane at "
-            "once. Choose a region or a reduction, or paint samples and use a method that takes them."
+            "once. Choose a region or a reduction, or another method."
         )
     counted = labels.run(part(progress, 0, 0.99))
+    if wholes[0].is_large:
+        stages = replace(stages, prevailing=_prevailing([counts for _, counts in counted]))
     tile = max(counted, key=lambda each: each[1][1:].sum() - each[1][1:].max(initial=0))[0]
     with labels.store.resumable():
-        plane, sample = stages.run(
-            labels.network_unit(_middle(tile, stages)), Cache(), part(progress, 0.99, 1)
-        )
+        unit = labels.network_unit(_middle(tile) if in_tiles else tile, last := part(progress, 0.99, 1))
+        plane, sample = stages.run(unit, Cache(), last)
         if watch:
             watch(plane, sample)
 
@@ -259,10 +261,14 @@ def segment_in_tiles(
     return TiledResult(image_of(labels.units), recipe, (sample,), tiles, segment_whole)
 
 
-def _middle(tile: Tile, stages: Stages) -> Tile:
-    """The middle of a tile, of a size that is quick to run, if the method can run on a part."""
-    if stages.tiling is None:
-        return tile
+def _prevailing(counts: Sequence[Array]) -> int:
+    """The label of over half of the pixels, or 0. Tiles must not each choose a background of their own."""
+    total = np.sum([np.pad(each, (0, max(map(len, counts)) - len(each))) for each in counts], axis=0)[1:]
+    return int(total.argmax() + 1) if 2 * total.max(initial=0) > total.sum() else 0
+
+
+def _middle(tile: Tile) -> Tile:
+    """The middle of a tile, of a size that is quick to run."""
     side = SAMPLE_SIDE // 4 if len(tile.planes) > 1 else SAMPLE_SIDE
     top, left, first = (
         max(length - most, 0) // 2

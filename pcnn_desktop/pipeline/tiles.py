@@ -12,7 +12,7 @@ import numpy as np
 from pcnn_desktop.core.arrays import Array
 from pcnn_desktop.core.label_spans import label_counts
 from pcnn_desktop.core.marks import Mark
-from pcnn_desktop.core.progress import Progress, in_turn, silent
+from pcnn_desktop.core.progress import Progress, in_turn, part, silent
 from pcnn_desktop.core.view import View
 from pcnn_desktop.methods import catalogue
 from pcnn_desktop.methods.base import Needs
@@ -115,18 +115,18 @@ class TiledLabels:
 
     def run(self, progress: Progress) -> list[tuple[Tile, Array]]:
         """Run the network on each tile that the store lacks. Give each with its count of each label."""
-        tiles = self._network_tiles()
+        tiles = self._network_tiles(part(progress, 0, 0))
         with self.store.resumable():
             for number, (tile, its_progress) in enumerate(in_turn(tiles, progress), 1):
                 if f"counts {tile.key}" not in self.store:
                     self._run(tile, numbered(its_progress, "Segmenting", number, len(tiles)))
         return [(tile, self.store.columns(f"counts {tile.key}")["counts"]) for tile in tiles]
 
-    def network_unit(self, tile: Tile) -> Unit:
+    def network_unit(self, tile: Tile, progress: Progress) -> Unit:
         """What the network runs on for a tile: a margin around it, or all of a unit that is not large."""
         whole, box = self.wholes[tile.index], tile.box.within(self.box)
         if whole.is_large:
-            return self.stages.tile(whole, tile.planes, box)
+            return self.stages.tile(whole, tile.planes, box.within(whole.view), progress)
         return replace(whole, inner=whole.part(tile.planes, box))
 
     def is_empty(self, index: int) -> bool:
@@ -137,23 +137,23 @@ class TiledLabels:
     def _chunk(self) -> int:
         return CHUNK // 2 if self.units[0].volume else CHUNK
 
-    def _network_tiles(self) -> list[Tile]:
+    def _network_tiles(self, progress: Progress) -> list[Tile]:
         stages, first = self.stages, self.wholes[0]
-        if not (first.is_large and stages.tiling):
+        if not (tiling := first.is_large and stages.tiling(first, progress)):
             return [
                 Tile(index, unit.planes, View.whole(self.box.shape)) for index, unit in enumerate(self.units)
             ]
         classes, usual = len(stages.predictor.recipe.classes), 2**24
         needed = stages.method.memory(usual, len(stages.channels), classes, stages.settings)
-        return self.tiles(needed / usual, first.margin(stages.tiling.margin))
+        return self.tiles(needed / usual, first.margin(tiling.margin))
 
     def _run(self, tile: Tile, progress: Progress) -> None:
         progress(0, "")
-        unit = self.network_unit(tile)
+        unit = self.network_unit(tile, progress)
         run = self.stages.network(unit, Cache(), progress)[1]
         labels = run.labels[unit.core_slices].reshape(len(tile.planes), *tile.box.shape)
         records = {f"counts {tile.key}": packed({"counts": label_counts(labels)})}
-        if run.empty and not self.stages.tiling:
+        if run.empty:
             records[f"empty {tile.index}"] = b"yes"
         self.store.put(self.raw.chunks(tile.planes.start, tile.box, labels) | records)
 

@@ -32,7 +32,7 @@ from pcnn_desktop.pipeline.recipe import Recipe
 from pcnn_desktop.pipeline.resemblance import PlacedSamples
 from pcnn_desktop.pipeline.sampled_mosaics import sampled_mosaics
 from pcnn_desktop.pipeline.stages import OBJECT_UNITS, SETTLING_UNITS, Stages, read, stand_ins
-from pcnn_desktop.pipeline.units import QUICK_PIXELS, Unit, units_of
+from pcnn_desktop.pipeline.units import Unit, units_of
 
 
 class Training:
@@ -40,7 +40,7 @@ class Training:
 
     A method that takes no samples makes its guesses on the images. Given the `cache` of an earlier training,
     this one reads and rasterises only the units whose marks have changed. Large units are learned from by
-    patches, and so are those of more than a few megapixels if it must be `quick`.
+    patches.
     """
 
     def __init__(
@@ -49,8 +49,6 @@ class Training:
         images: Sequence[MarkedImage] = (),
         ignore: SharedIgnore | None = None,
         *,
-        stride: int | None = None,
-        quick: bool = False,
         cache: Cache | None = None,
     ) -> None:
         self.method, self.ignore = catalogue.find(recipe.method), ignore
@@ -63,17 +61,12 @@ class Training:
             (unit, select_channels(each.image, recipe.channels, self.fitted_on))
             for each in sampled
             for unit in units_of(
-                each,
-                ignore,
-                volume=recipe.takes_volume(each.image),
-                reduction=recipe.reduction,
-                stride=stride,
+                each, ignore, volume=recipe.takes_volume(each.image), reduction=recipe.reduction
             )
             if unit.marks
         ]
         ordered = len({mark.order for unit, _ in units for mark in unit.marks}) > 1
-        slow = {unit for unit, _ in units if quick and unit.size > QUICK_PIXELS and not unit.volume}
-        large = {unit: channels for unit, channels in units if unit.is_large or unit in slow}
+        large = {unit: channels for unit, channels in units if unit.is_large}
         self.examples = self._examples([each for each in units if each[0] not in large], ordered)
         self._units = [each for each in units if (each[0].key, each[0].marks) in self.examples]
         self._mosaics = sampled_mosaics(large, self._cache, ordered=ordered) if large else []
@@ -158,7 +151,7 @@ class Training:
         ]
         for each in images:
             channels = select_channels(each.image, self.recipe.channels, None)
-            stages = Stages(model, self.method, each, channels, model.recipe.settings, None, False)
+            stages = Stages(model, self.method, each, channels, model.recipe.settings)
             yield from stages.examples(units[each], max(OBJECT_UNITS // len(images), 1))
 
     def _examples(self, units: list[tuple[Unit, tuple[int, ...]]], ordered: bool) -> dict[Hashable, Sampled]:

@@ -19,8 +19,6 @@ from pcnn_desktop.core.view import View
 from pcnn_desktop.methods.base import Sampled
 from pcnn_desktop.pipeline.reduction import read_reduced
 
-QUICK_PIXELS = 2**22
-"""Learning from a whole plane of more pixels than this would keep the screen waiting."""
 LARGE_PLANE = 2**26
 """A plane of more pixels than this, which is more than a camera's, is learned from and judged by patches."""
 IN_MEMORY_PIXELS = 2**27
@@ -29,14 +27,22 @@ VOLUME_MARGIN = 32
 """A block's margins cost far more than a tile's, so they are at most this many pixel widths."""
 
 
+@dataclass(frozen=True)
+class Part:
+    """Some planes of one unit, within a view. With no view, it stands for all of the unit that holds them."""
+
+    planes: range
+    view: View | None = None
+
+
 @dataclass(frozen=True, eq=False)
 class Unit:
     """A view of some planes of an image, with the samples on those planes and the whole Ignore region.
 
     It is one plane, or a `volume`: slices of one time point, whose arrays have those as a first axis.
     The view's stride is the `reduction` that the user has chosen, or more in a preview. A tile has a margin
-    around the `inner` unit, whose result is all that counts. A slab has the `whole` volume that it is in.
-    The `seams` of either are the faces at which the image goes on, as `objects.neighbours.border` names them.
+    around the `inner` unit, whose result is all that counts. A slab is a tile of a `whole` that is in memory.
+    The `seams` are the faces at which the image goes on, as `objects.neighbours.border` names them.
     """
 
     image: Image
@@ -117,15 +123,19 @@ class Unit:
         elif self.volume:
             slices = [each.read(channels) for each in self.slices()]
             masks = [np.ones(each.shape, bool) if each.valid is None else each.valid for each in slices]
-            corner = replace(self.view, bottom=self.view.top + 1, right=self.view.left + 1)
+            one = replace(self.view, bottom=self.view.top + 1, right=self.view.left + 1)
             pixels, valid = np.stack([each.pixels for each in slices]), valid_in_all(np.stack(masks))
-            plane = replace(image.volume(self.planes, None, corner), pixels=pixels, valid=valid)
+            plane = replace(image.volume(self.planes, None, one), pixels=pixels, valid=valid)
         elif self.view.stride == 1:
             plane = image.plane(self.planes.start, ignored, self.view)
         else:
-            pixels, valid = read_reduced(image, self.planes.start, self.view, averaged=not self.is_preview)
+            pixels, valid = read_reduced(
+                self.image, self.planes.start, self.view, averaged=not self.is_preview
+            )
+            pixels = pixels if uncut else pixels.take(channels or (), axis=-1)
             plane = Plane(pixels, valid if ignored is None else valid_in_all(valid, ~ignored), image.rgb)
-        return replace(plane, stride=self.view.stride // self.reduction)
+        corner = 0, self.view.top // self.reduction, self.view.left // self.reduction
+        return replace(plane, stride=self.view.stride // self.reduction, corner=corner)
 
     def part(self, planes: range, box: View) -> "Unit":
         """Some of its planes within a box, which counts the pixels of its labels."""
@@ -143,8 +153,17 @@ class Unit:
         """The margin that a tile of it gets."""
         return min(asked, VOLUME_MARGIN) if self.volume else asked
 
-    def tile(self, planes: range, box: View, margin: int = 0, step: int = 1) -> "Unit":
-        """As `part`, with a margin as far as this unit reaches, and its corner at a multiple of `step`."""
+    def coarser(self, stride: int) -> "Unit":
+        """A preview with every `stride`-th pixel of it."""
+        return replace(self, view=replace(self.view, stride=self.view.stride * stride))
+
+    def tile(
+        self, planes: range, box: View, margin: int = 0, step: int = 1, region: View | None = None
+    ) -> "Unit":
+        """As `part`, with a margin as far as this unit reaches, and its corner at a multiple of `step`.
+
+        It has no seam on a side where it reaches the end of a `region` of the image.
+        """
         margin, deep, (height, width) = self.margin(margin), 0, self.view.shape
         if self.volume:
             size = self.pixel_size or PixelSize(1, 1, "")
@@ -152,28 +171,24 @@ class Unit:
         top, left = (max(edge - margin, 0) // step * step for edge in (box.top, box.left))
         padded = View(top, left, min(box.bottom + margin, height), min(box.right + margin, width))
         around = range(max(planes.start - deep, self.planes.start), min(planes.stop + deep, self.planes.stop))
-        return replace(self._with_seams(around, padded), inner=self.part(planes, box))
-
-    def slab(self, planes: range, box: View) -> "Unit":
-        """As `tile`, of a volume whose features serve the part too, so that one voxel is margin enough."""
-        around = range(max(planes.start - 1, self.planes.start), min(planes.stop + 1, self.planes.stop))
-        height, width = self.view.shape
-        padded = View(
-            max(box.top - 1, 0), max(box.left - 1, 0), min(box.bottom + 1, height), min(box.right + 1, width)
-        )
-        return replace(self._with_seams(around, padded), inner=self.part(planes, box), whole=self)
-
-    def _with_seams(self, planes: range, box: View) -> "Unit":
-        starts = planes.start > self.planes.start, box.top > 0, box.left > 0
-        ends = planes.stop < self.planes.stop, box.bottom < self.shape[-2], box.right < self.shape[-1]
-        seams = [(axis, end) for end, cut in ((0, starts), (-1, ends)) for axis in range(3) if cut[axis]]
-        return replace(self.part(planes, box), seams=tuple(seams))
+        unit, ends = self.part(around, padded), region or self.view
+        goes_on = {
+            0: (around.start > self.planes.start, unit.view.top > ends.top, unit.view.left > ends.left),
+            -1: (
+                around.stop < self.planes.stop,
+                unit.view.bottom < ends.bottom,
+                unit.view.right < ends.right,
+            ),
+        }
+        seams = tuple((axis, end) for end, cut in goes_on.items() for axis in range(3) if cut[axis])
+        return replace(unit, seams=seams, inner=self.part(planes, box))
 
     def box_of(self, part: "Unit") -> View:
         """Where a part lies in this unit's arrays."""
         first, box = part.planes.start - self.planes.start, self.view.part_in(part.view)
         assert box
-        return replace(box, depth=range(first, first + len(part.planes)) if self.volume else None)
+        depth = range(first, first + len(part.planes)) if self.volume else None
+        return replace(box, stride=part.view.stride // self.view.stride, depth=depth)
 
     def slices(self) -> list["Unit"]:
         """Each of its planes as a unit, without the marks."""
@@ -211,12 +226,11 @@ def units_of(
     *,
     volume: bool = False,
     reduction: int = 1,
-    stride: int | None = None,
 ) -> list[Unit]:
-    """The planes of an image, or its volumes. A `stride` above the reduction gives previews."""
+    """The planes of an image, or its volumes."""
     image, depth = marked.image, marked.image.slices if volume else 1
     marks, ignore = _grouped(marked.marks, depth), ignored_marks(image, marked.ignore, shared)
-    view = View(0, 0, *image.shape, max(stride or 1, reduction))
+    view = View(0, 0, *image.shape, reduction)
     return [
         Unit(
             image, range(first, first + depth), view, tuple(marks[first // depth]), ignore, volume, reduction

@@ -7,19 +7,21 @@ from functools import partial
 from pcnn_desktop.core.image import Image
 from pcnn_desktop.core.parameters import Settings
 from pcnn_desktop.core.progress import Progress, silent
-from pcnn_desktop.core.view import View
 from pcnn_desktop.methods import catalogue
 from pcnn_desktop.methods.base import Needs
 from pcnn_desktop.pipeline import loop
 from pcnn_desktop.pipeline.background import named_background
 from pcnn_desktop.pipeline.cache import Cache
+from pcnn_desktop.pipeline.channels import select_channels
 from pcnn_desktop.pipeline.model import Model
 from pcnn_desktop.pipeline.recipe import Recipe
 from pcnn_desktop.pipeline.result import Result
+from pcnn_desktop.pipeline.stages import read
 from pcnn_desktop.pipeline.training import Training
+from pcnn_desktop.pipeline.units import Part, units_of
 from pcnn_desktop.project.project import Project, ProjectImage
 
-_ON_A_FIXED_SCALE = (*catalogue.FAMILIES["Free running"], "combined")
+_ON_A_FIXED_SCALE = (*catalogue.FAMILIES["Free running"], "combined", "spcnn")
 
 
 def result_of(
@@ -28,35 +30,33 @@ def result_of(
     progress: Progress = silent,
     *,
     plane: int | None = None,
-    planes: range | None = None,
-    view: View | None = None,
-    stride: int = 1,
+    part: Part | None = None,
     model_only: bool = False,
     cache: Cache | None = None,
 ) -> Result:
-    """The result of an image or its region, of one `plane`, of a slab of `planes`, or of a `view` of those.
+    """The result of an image or its region, or of a `part`. A `plane` is short for the part that holds it.
 
-    A `stride` above the project's reduction, or a view with one, gives a preview, which has no clean-up.
-    With the same `cache` as the last call, only the stages after what has changed are run again.
+    A preview has no clean-up. With the same `cache` as the last call, only the stages after what has changed
+    are run again.
     """
-    cache, whole = cache or Cache(), View(0, 0, *project_image.image.shape, stride)
-    view = view or (whole if stride > 1 else None)
-    if view and view.stride > project.reduction:
+    if plane is not None:
+        part = Part(range(project_image.image.planes)[plane:][:1])
+    if part and part.view and part.view.stride > project.reduction:
         project = replace(project, cleanup=_geometry(project))
-    in_parts = view is not None and replace(view, stride=stride) != whole
-    training = training_of(
-        project, project_image, stride=view.stride if view else None, quick=in_parts, cache=cache
+    training = training_of(project, project_image, cache=(cache := cache or Cache()))
+    return loop.segment(training, project_image, progress, part=part, model_only=model_only, cache=cache)
+
+
+def prepare(project: Project, project_image: ProjectImage, plane: int, cache: Cache) -> None:
+    """Put in the cache what the first run on a plane will need, whatever its samples turn out to be."""
+    image, recipe = project_image.image, recipe_of(project, project_image.image)
+    units = units_of(
+        project_image, project.ignore, volume=recipe.takes_volume(image), reduction=recipe.reduction
     )
-    return loop.segment(
-        training,
-        project_image,
-        progress,
-        plane=plane,
-        planes=planes,
-        view=view,
-        model_only=model_only,
-        cache=cache,
-    )
+    if not (unit := units[plane // len(units[0].planes)]).is_large:
+        catalogue.find(recipe.method).prepare(
+            read(unit, select_channels(image, recipe.channels, None), cache)
+        )
 
 
 def model_of(project: Project, project_image: ProjectImage, progress: Progress = silent) -> Model:
@@ -64,14 +64,7 @@ def model_of(project: Project, project_image: ProjectImage, progress: Progress =
     return training_of(project, project_image).model(progress)
 
 
-def training_of(
-    project: Project,
-    project_image: ProjectImage,
-    *,
-    stride: int | None = None,
-    quick: bool = False,
-    cache: Cache | None = None,
-) -> Training:
+def training_of(project: Project, project_image: ProjectImage, *, cache: Cache | None = None) -> Training:
     """A project's recipe for an image, with the samples that apply to it."""
     recipe = recipe_of(project, project_image.image)
     takes_samples = catalogue.find(recipe.method).needs is not Needs.NOTHING
@@ -85,8 +78,10 @@ def training_of(
             project.ignore,
         )
         guess = partial(Training(recipe, compared, project.ignore).guesses, silent)
-        recipe = replace(recipe, settings={**recipe.settings, **(cache or Cache()).get("scale", key, guess)})
-    return Training(recipe, images, project.ignore, stride=stride, quick=quick, cache=cache)
+        guessed = (cache or Cache()).get("scale", key, guess)
+        shared = {name: guessed[name] for name in guessed.keys() - {"background"}}
+        recipe = replace(recipe, settings={**recipe.settings, **shared})
+    return Training(recipe, images, project.ignore, cache=cache)
 
 
 def compared_images(project: Project, project_image: ProjectImage) -> tuple[ProjectImage, ...]:

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from pcnn_desktop import InputError
+from pcnn_desktop.core import reduced_copy
 from pcnn_desktop.core.image import Image, PixelSize, as_image
 from pcnn_desktop.core.limits import check_memory
 from pcnn_desktop.core.source import Block, Source
@@ -73,14 +74,22 @@ def test_only_what_is_asked_for_is_read():
     assert np.array_equal(image.pixels, source.values) and image.pixels is replace(image, name="a").pixels
 
 
-def test_a_slide_with_no_pyramid_is_read_through_once(monkeypatch):
+@pytest.mark.parametrize("piece", [(1, 1), (30, 30), (3, 400)])
+def test_a_slide_with_no_pyramid_shows_at_once_and_is_read_through_once(monkeypatch, piece):
     monkeypatch.setattr("pcnn_desktop.core.image.REDUCED_PIXELS", 100**2)
+    monkeypatch.setattr(reduced_copy, "BLOCK_PIXELS", 30**2)
+    monkeypatch.setattr(reduced_copy, "ROUND_BLOCKS", 20)
     monkeypatch.setattr(Counted, "values", np.arange(400**2).reshape(1, 400, 400, 1))
-    source = Counted()
-    source.levels = source.levels[:1]
-    for view in (View(0, 0, 400, 400, 8), View(40, 80, 400, 300, 4)):
-        assert np.array_equal(Image(source=source).overview(0, view).pixels, source.values[0][view.slices])
-    assert len(source.reads) == 1
+    source, fitted = Counted(), View(0, 0, 400, 400, 8)
+    source.shape, source.levels, source.piece = Counted.values.shape, ((400, 400),), piece
+    image = Image(source=source)
+    rough = image.overview(0, fitted).pixels
+    assert len(source.reads) <= 21 and np.abs(rough - source.values[0][fitted.slices]).mean() < 20_000
+    shares, reads = list(image.reading_through(0)), len(source.reads)
+    assert shares == sorted(shares) and 0 < shares[0] < shares[-1] < 1 and reads < 200
+    for view in (fitted, View(40, 80, 400, 300, 4)):
+        assert np.array_equal(image.overview(0, view).pixels, source.values[0][view.slices])
+    assert len(source.reads) == reads
 
 
 def test_an_image_can_be_cropped_or_written_to():

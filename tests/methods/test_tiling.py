@@ -8,6 +8,7 @@ from pcnn_desktop.core.image import as_image
 from pcnn_desktop.core.progress import silent
 from pcnn_desktop.core.view import View
 from pcnn_desktop.methods import catalogue
+from pcnn_desktop.methods.survey import Survey
 from tests.pipeline.plates import cells, field, strokes
 
 
@@ -16,7 +17,9 @@ def test_a_bare_and_a_crowded_tile_get_the_labels_of_the_whole(name):
     truth = np.hstack([cells(cover, side=320) for cover in (0, 0.2, 0.7)])
     image = as_image(field(truth, dark=60, bright=75))
     model = pcnn.fit(image, strokes(truth), name)
-    tiling = catalogue.find(name).tiling(image.plane(), model.fitted, model.recipe.settings, silent)
+    tiling = catalogue.find(name).tiling(
+        Survey.of(image.plane()), model.fitted, model.recipe.settings, silent
+    )
     whole = tiling.run(image.plane(), None, silent).labels
     assert (whole == model.segment(image).labels).mean() > 0.995
     for left in (0, 384, 768):

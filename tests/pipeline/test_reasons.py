@@ -12,6 +12,7 @@ from pcnn_desktop.core.errors import InputError
 from pcnn_desktop.core.image import Image, PixelSize, as_image
 from pcnn_desktop.core.marks import marks_of
 from pcnn_desktop.core.view import View
+from pcnn_desktop.pipeline.units import Part
 from pcnn_desktop.project.project import Project, ProjectImage
 from pcnn_desktop.project.segmenting import result_of
 from tests.methods.competitive.scenes import discs, picture, strokes
@@ -81,9 +82,9 @@ def marked(pixels, samples, **header):
     return ProjectImage(Image(pixels[..., None], **header), marks_of(samples))
 
 
-def assert_finds_itself(project, shown, voxel, **part):
+def assert_finds_itself(project, shown, voxel, part=None):
     """A sampled pixel is exactly like itself, and each sample found is one."""
-    unit = result_of(project, shown, plane=voxel[0], **part).units[0]
+    unit = result_of(project, shown, part=part or Part(range(voxel[0], voxel[0] + 1))).units[0]
     found = unit.most_like(unit.neuron_at(voxel), 4)
     assert (found[0].image, found[0].voxel) == (shown.image, voxel)
     assert found[0].likeness > 0.9 and len(found) == 4
@@ -112,7 +113,9 @@ def test_samples_are_found_in_a_volume_and_from_a_slab_of_it(planes):
     truth, samples = np.ones((8, 120, 160), np.uint8), np.zeros((8, 120, 160), np.uint8)
     truth[2:7], samples[4] = discs(), strokes()
     shown = marked(picture(truth), samples, pixel_size=PixelSize(1, 1, "µm", 3))
-    assert_finds_itself(Project((shown,)), shown, (4, 20, 22), planes=planes)
+    assert_finds_itself(
+        Project((shown,)), shown, (4, 20, 22), planes and Part(planes, View.whole(shown.image.shape))
+    )
 
 
 def test_samples_are_found_from_the_view_of_a_slide(monkeypatch):
@@ -122,7 +125,7 @@ def test_samples_are_found_from_the_view_of_a_slide(monkeypatch):
     samples[0, 39:42, 10:90] = 1
     shown = marked(picture(truth)[None], samples)
     project = Project((shown,))
-    unit = result_of(project, shown, plane=0, view=View(256, 256, 448, 448)).units[0]
+    unit = result_of(project, shown, part=Part(range(1), View(256, 256, 448, 448))).units[0]
     neuron = unit.neuron_at((0, 300, 380))
     assert unit.reason(neuron).winner == 2
     for label in (1, 2):

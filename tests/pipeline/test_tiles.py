@@ -15,6 +15,7 @@ from pcnn_desktop import cli
 from pcnn_desktop.analysis.object_scores import match_objects
 from pcnn_desktop.core.image import PixelSize
 from pcnn_desktop.core.marks import Mark, coverage, marks_of
+from pcnn_desktop.core.progress import silent
 from pcnn_desktop.core.source import Source
 from pcnn_desktop.core.spans import union
 from pcnn_desktop.core.view import View
@@ -30,6 +31,7 @@ from pcnn_desktop.pipeline.object_layer import ObjectLayer
 from pcnn_desktop.pipeline.objects import EditedObjects, Objects, UnitObjects
 from pcnn_desktop.pipeline.sampled_mosaics import FIRST_PATCHES, sampled_patches
 from pcnn_desktop.pipeline.tiled_result import TiledResult
+from pcnn_desktop.pipeline.units import Part
 from pcnn_desktop.project.project import Project, ProjectImage
 from pcnn_desktop.project.segmenting import result_of, training_of
 from pcnn_desktop.project.storage.project_file import open_project, save_project
@@ -78,6 +80,58 @@ def test_tiles_give_the_labels_of_a_run_in_memory(lower_limits, method):
         assert isinstance(result, TiledResult) and result.background == 1
         assert (result.labels == expected.labels).mean() > 0.995
     assert result.step.shape == PIXELS.shape
+
+
+@pytest.mark.parametrize(
+    ("method", "settings"),
+    [
+        *((name, {}) for name in ("grey-correlation", "otsu", "spcnn", "combined", "icm", "scm")),
+        ("grey-correlation", {"enhancement": "flatten"}),
+        ("otsu", {"enhancement": "equalise", "step": 50}),
+        ("eckhorn", {"steps": 10}),
+    ],
+)
+def test_a_method_with_no_samples_makes_its_guesses_once_for_all_tiles(lower_limits, method, settings):
+    """One tile is bare, and alone it would be split in two."""
+    truth = TRUTH.copy()
+    truth[:256, :256] = False
+    pixels = field(truth) + np.linspace(0, 30, 700) * (method == "grey-correlation")
+    expected = pcnn.segment(pixels, method=method, **settings, **WHOLE)
+    lower_limits()
+    result = pcnn.segment(pixels, method=method, **settings, **WHOLE)
+    assert len(result.tiles.tiled.run(silent)) == 9 and (result.labels == expected.labels).mean() > 0.995
+
+
+def test_a_few_objects_that_the_survey_misses_are_found(lower_limits):
+    truth = np.zeros((2600, 2600), bool)
+    truth[20:60, 1200:1260] = True
+    lower_limits(1024)
+    result = pcnn.segment(field(truth), **WHOLE)
+    assert ((result.labels == 2) != truth).sum() < 200
+
+
+def test_a_volume_is_split_in_tiles_with_no_samples(lower_limits, monkeypatch):
+    truth = np.stack([TRUTH[:200, at : at + 300] for at in range(6)])
+    pixels = np.stack([field(each, seed) for seed, each in enumerate(truth)])[..., None]
+    image = pcnn.Image(pixels, pixel_size=PixelSize(1, 1, "µm", 2))
+    lower_limits()
+    monkeypatch.setattr(units, "IN_MEMORY_PIXELS", 100_000)
+    result = pcnn.segment(image, **WHOLE)
+    assert len(result.tiles.tiled.run(silent)) > 1 and ((result.labels == 2) == truth).mean() > 0.98
+
+
+@pytest.mark.parametrize("large", [False, True])
+@pytest.mark.parametrize("method", ["competitive", "augmented", "grey-correlation"])
+def test_a_preview_has_the_final_labels_of_its_pixels(lower_limits, method, large):
+    image = ProjectImage(IMAGE, marks_of(SAMPLES[None]))
+    project = Project((image,), method=method, cleanup=WHOLE)
+    if large:
+        lower_limits()
+    final = result_of(project, image, plane=0).labels
+    for view in (View(0, 0, 600, 700, 12), View(192, 384, 600, 700, 3)):
+        (preview,) = result_of(project, image, part=Part(range(1), view)).units
+        assert preview.unit.is_preview
+        assert (preview.labels == final[preview.unit.view.slices]).mean() > 0.97
 
 
 @pytest.mark.parametrize(
@@ -158,7 +212,7 @@ def test_a_region_is_measured_alone_and_in_the_images_coordinates(lower_limits, 
 def test_the_objects_around_a_view_have_the_images_coordinates_and_edges(region):
     image = ProjectImage(IMAGE, marks_of(SAMPLES[None]), region=region)
     project, view = Project((image,), method="augmented", cleanup=WHOLE), View(300, 300, 400, 420)
-    part = result_of(project, image, plane=0, view=view)
+    part = result_of(project, image, part=Part(range(1), view))
     table, ids, box = part.objects.table, part.objects.ids, part.extent
     row, column = np.transpose(ndimage.center_of_mass(part.labels, ids, table["Object"]))
     assert table["Centroid x"] == pytest.approx((column + box.left + 0.5) * 0.5)
@@ -169,7 +223,9 @@ def test_the_objects_around_a_view_have_the_images_coordinates_and_edges(region)
     at_edge = near & bool(region)
     assert (far & ~at_edge).any() and near.any()
     assert list(table["Touches edge"]) == list(np.select([at_edge, near | far], ["yes", "unknown"], "no"))
-    kept = result_of(replace(project, cleanup=WHOLE | {"exclude_edge": True}), image, plane=0, view=view)
+    kept = result_of(
+        replace(project, cleanup=WHOLE | {"exclude_edge": True}), image, part=Part(range(1), view)
+    )
     assert kept.objects.count == np.count_nonzero(~at_edge)
 
 
@@ -211,7 +267,7 @@ def test_a_view_of_a_slide_reads_only_a_few_megapixels_and_keeps_its_strokes():
     wrong = Mark(2, 0, np.int32([(60_300, 70_000, 70_004)]), order=1)
     slide = ProjectImage(pcnn.Image(source=Endless()), (*marks, wrong))
     view = View(60_000, 70_000, 60_600, 70_700)
-    (result,) = result_of(Project((slide,)), slide, plane=0, view=view).units
+    (result,) = result_of(Project((slide,)), slide, part=Part(range(1), view)).units
     labels = result.labels[result.unit.core_slices]
     assert result.unit.core == view and slide.image.source.pixels_read < 4e6
     assert ((labels == 2) == TRUTH).mean() > 0.97 and (labels[300, :4] == 2).all()

@@ -14,6 +14,7 @@ from pcnn_desktop.experiments import scenes
 from pcnn_desktop.export.kinds import KINDS, Exporter
 from pcnn_desktop.methods import catalogue
 from pcnn_desktop.methods.base import Sampled
+from pcnn_desktop.pipeline.units import Part
 from pcnn_desktop.project.project import Project, ProjectImage
 from pcnn_desktop.project.segmenting import result_of
 
@@ -122,7 +123,7 @@ def test_a_slab_shows_what_the_whole_volume_gives(method, time):
         (range(first, first + 16), View(24, 0, 25, 48)),
         (range(first, first + 16), View(0, 21, 40, 22)),
     ]:
-        (slab,) = result_of(project, shown, planes=planes, view=view).units
+        (slab,) = result_of(project, shown, part=Part(planes, view)).units
         expected = whole[planes.start : planes.stop, *view.slices]
         assert min(slab.labels.shape) == 3 and (expected == 2).mean() > 0.08
         assert np.mean(slab.labels[slab.unit.core_slices] != expected) < 0.005

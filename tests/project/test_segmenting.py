@@ -8,7 +8,9 @@ from pcnn_desktop.core.classes import PixelClass
 from pcnn_desktop.core.image import as_image
 from pcnn_desktop.core.marked_image import SharedIgnore
 from pcnn_desktop.core.marks import marks_of
+from pcnn_desktop.core.view import View
 from pcnn_desktop.experiments import scenes
+from pcnn_desktop.pipeline.units import Part
 from pcnn_desktop.project.examples import example_project, examples
 from pcnn_desktop.project.project import Project, ProjectImage
 from pcnn_desktop.project.segmenting import inputs_of, result_of
@@ -60,7 +62,8 @@ def test_a_preview_keeps_a_class_that_falls_between_its_pixels():
     between = rows == rows[rows % 4 == 1][len(rows) // 8]
     samples[rows[between], columns[between]] = 3
     project_image = replace(SHEET, marks=marks_of(samples[None]))
-    preview = result_of(Project((project_image,), method="augmented"), project_image, plane=0, stride=4)
+    part = Part(range(1), View.whole((96, 96), 24))
+    preview = result_of(Project((project_image,), method="augmented"), project_image, part=part)
     assert preview.labels.shape == (24, 24)
     assert [each.number for each in preview.classes] == [1, 2, 3]
 
@@ -89,9 +92,10 @@ def test_a_refusal_uses_the_classes_names():
         result_of(project, project_image)
 
 
-def test_a_projects_images_share_one_scale_under_a_free_running_model():
+@pytest.mark.parametrize("method", ["eckhorn", "spcnn"])
+def test_a_projects_images_share_one_scale_under_a_free_running_model(method):
     dim, bright = (ProjectImage(as_image((SCENE.pixels * top).astype(np.uint16))) for top in (200, 3000))
-    project = Project((dim, bright), method="eckhorn", settings={"eckhorn": {"steps": 5}})
+    project = Project((dim, bright), method=method, settings={method: {"steps": 5}})
     assert [result_of(project, each).runs[0].report.chosen["scale"] for each in project.images] == [
         4095,
         4095,

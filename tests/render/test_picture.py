@@ -12,6 +12,7 @@ from pcnn_desktop.core.source import Block, Source
 from pcnn_desktop.core.view import View
 from pcnn_desktop.engine.run import FIELDS
 from pcnn_desktop.experiments.scenes import three_classes
+from pcnn_desktop.pipeline.units import Part
 from pcnn_desktop.project.project import Project, ProjectImage
 from pcnn_desktop.project.segmenting import result_of
 from pcnn_desktop.render import errors, fields, rgba, samples
@@ -31,7 +32,7 @@ def content_of(method, stride=1):
     made = three_classes(64)
     project_image = ProjectImage(made.image, marks_of(made.samples[None]), truth=made.truth[None])
     project = Project((project_image,), made.classes, method)
-    result = result_of(project, project_image, plane=0, stride=stride)
+    result = result_of(project, project_image, part=Part(range(1), replace(WHOLE, stride=stride)))
     return PictureContent(replace(project, classes=()), project_image, result=result, look=SOLID)
 
 

@@ -34,7 +34,7 @@ class DescentRun(Run):
     def __init__(
         self, grid: RowLayout, stimulus: Array, steps: Array, descent: Descent, fronts: Array
     ) -> None:
-        self._grid, self._stimulus, self._steps, self._descent = grid, stimulus, steps, descent
+        self._grid, self._stimulus, self._steps, self.descent = grid, stimulus, steps, descent
         self._energy: Energy | None = None
         self._shown: _Patch | None = None
         count = len(fronts)
@@ -45,7 +45,7 @@ class DescentRun(Run):
         self.fields = tuple(name for name in FIELDS if descent.beta or name not in ("linking", "energy"))
 
     def field(self, name: str, index: int, view: View, layer: int | None = None) -> Array:
-        stimulus, threshold = self._grid.cut(self._stimulus, view), self._descent.thresholds[index]
+        stimulus, threshold = self._grid.cut(self._stimulus, view), self.descent.thresholds[index]
         if name == "arrival":
             return self._arrival_field(index, view)
         if name == "feeding":
@@ -53,7 +53,7 @@ class DescentRun(Run):
         if name == "threshold":
             return 0 * stimulus + threshold
         linking = 0 * stimulus
-        if self._descent.beta:
+        if self.descent.beta:
             if (patch := self._shown) is None or patch.view != view:
                 patch = self._shown = self._patch(view)
             linking += patch.linking(index + 1 if name == "energy" else index)
@@ -61,7 +61,7 @@ class DescentRun(Run):
             return linking
         if name == "energy":
             fired = self.arrival[view.slices] <= index + 1
-            return fired * ((threshold or np.nan) / stimulus - 1 - self._descent.beta * linking)
+            return fired * ((threshold or np.nan) / stimulus - 1 - self.descent.beta * linking)
         activity = self._activity(stimulus, linking)
         return {"activity": activity, "margin": activity - threshold}[name]
 
@@ -78,7 +78,7 @@ class DescentRun(Run):
             for (down, across), weight, fired in zip(OFFSETS.tolist(), weights, steps, strict=True)
             if weight
         )
-        at, beta = min(index, step - 1), self._descent.beta
+        at, beta = min(index, step - 1), self.descent.beta
         working = f"{stimulus:.3g} × (1 + {beta:.3g} × {linking[at]:.3g})" if beta else "S"
         outcome = "Fired in" if at + 1 == step else "Not fired by"
         sentence = f"{outcome} step {at + 1}: {working} = {comparison(activity[at], thresholds[at])}."
@@ -89,7 +89,7 @@ class DescentRun(Run):
         chain = [(row, column)]
         while 0 < (step := int(self.arrival[row, column])) <= index + 1:
             patch = self._patch(View.pixel(row, column))
-            if patch.stimulus.item() > self._descent.thresholds[step - 1]:
+            if patch.stimulus.item() > self.descent.thresholds[step - 1]:
                 break
             down, across = OFFSETS[np.argmax(patch.weights * (patch.steps < step))].tolist()
             row, column = row + down, column + across
@@ -98,7 +98,7 @@ class DescentRun(Run):
 
     def energy(self, progress: Progress = silent) -> Energy | None:
         """(43) and (44), in which Y is every neuron that has fired so far."""
-        if self._descent.beta and self._energy is None:
+        if self.descent.beta and self._energy is None:
             height, width = self._grid.shape
             inverse, links = np.zeros((2, MAX_STEPS + 1))
             for rows in row_bands(self._grid.shape, 2**16):
@@ -111,19 +111,19 @@ class DescentRun(Run):
                 )
             thresholds, run = self.timeline.threshold[:, 0], slice(1, len(self.timeline) + 1)
             data = thresholds * inverse[run].cumsum() - self.timeline.front.cumsum()
-            linking = -self._descent.beta * links[run].cumsum()
+            linking = -self.descent.beta * links[run].cumsum()
             self._energy = Energy(*np.where(thresholds > 0, (data, linking), np.nan))
         return self._energy
 
     def _activity(self, stimulus: Array, linking: Array) -> Array:
-        return stimulus * (1 + np.float32(self._descent.beta) * linking)
+        return stimulus * (1 + np.float32(self.descent.beta) * linking)
 
     def _patch(self, view: View) -> _Patch:
         stimulus = self._grid.cut(self._stimulus, view).copy()
         weights = np.zeros((len(OFFSETS), *view.shape), np.float32)
-        if self._descent.beta:
+        if self.descent.beta:
             for offset, nearness, weight in zip(OFFSETS, WEIGHTS, weights, strict=True):
                 difference = np.abs(self._grid.cut(self._stimulus, view, offset) - stimulus)
-                np.fmax(nearness * np.exp(-self._descent.correlation * difference), 0, out=weight)
+                np.fmax(nearness * np.exp(-self.descent.correlation * difference), 0, out=weight)
         steps = np.stack([self._grid.cut(self._steps, view, offset) for offset in OFFSETS])
         return _Patch(view, stimulus, weights, steps)

@@ -51,7 +51,7 @@ class FileSource(Source):
         decoded = (planes, height, width, channels)
         if stored.piece and self._by_region:
             check_extent(path.name, *decoded, stored.dtype.itemsize)
-            decoded = (1, *stored.piece, channels)
+            self.piece, decoded = stored.piece, (1, *stored.piece, channels)
         check_size(path.name, *decoded, stored.dtype.itemsize)
         check_memory(f"Opening {path.name}", 2 * math.prod(decoded) * stored.dtype.itemsize)
         one = self._values(np.zeros((1, channels - (stored.alpha is not None)), stored.dtype))

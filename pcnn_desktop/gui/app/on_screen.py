@@ -1,12 +1,15 @@
 """Which parts of an image to segment first, so that what is in view follows a stroke at once."""
 
+import math
 from dataclasses import dataclass, replace
 
 from pcnn_desktop.core.sections import Section, SectionKind
 from pcnn_desktop.core.view import View
 
 SCREEN_PIXELS = 1_200_000
-"""The most pixels that are segmented for a pane. The default method does them within half a second."""
+"""A plane of no more pixels is done whole within half a second by the default method."""
+MOST_PIXELS = 2_500_000
+"""The most that are segmented for a pane, however large the screen is."""
 SCREEN_VOXELS = 3_000_000
 """A volume of no more voxels is done whole as soon."""
 SCREEN_STEP = 64
@@ -22,16 +25,16 @@ class ScreenPart:
     view: View
 
     @classmethod
-    def of(cls, section: Section, box: View, whole: View) -> "ScreenPart | None":
-        """The part of `whole` that a section shows, while the XY pane has a box in view.
+    def of(cls, section: Section, box: View, scale: float, whole: View) -> "ScreenPart | None":
+        """The part of `whole` that a section shows, while the XY pane has a box in view at a scale.
 
-        That is every pixel of it or, zoomed far out, every 2ⁿ-th.
+        That is every pixel of it or, if those are many, at least one for each pixel of the screen.
         """
         if section.kind == "projection" or (inside := whole.overlap(section.view(box))) is None:
             return None
-        stride, pixels = whole.stride, (inside.bottom - inside.top) * (inside.right - inside.left)
-        while not section.upright and pixels > SCREEN_PIXELS * stride**2:
-            stride *= 2
+        pixels = (inside.bottom - inside.top) * (inside.right - inside.left) / whole.stride**2
+        coarser = max(int(1 / (scale * whole.stride)), math.ceil(math.sqrt(pixels / MOST_PIXELS)), 1)
+        stride = whole.stride * (1 if section.upright or pixels <= SCREEN_PIXELS else coarser)
         step = SCREEN_STEP * stride
         top, left = inside.top // step * step, inside.left // step * step
         rounded = View(top, left, -(-inside.bottom // step) * step, -(-inside.right // step) * step)

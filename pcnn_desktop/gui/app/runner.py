@@ -24,9 +24,9 @@ from pcnn_desktop.methods.base import Needs
 from pcnn_desktop.pipeline.cache import Cache
 from pcnn_desktop.pipeline.objects import UnitObjects
 from pcnn_desktop.pipeline.result import Result
-from pcnn_desktop.pipeline.units import fits_in_memory
+from pcnn_desktop.pipeline.units import Part, fits_in_memory
 from pcnn_desktop.project.project import Project, ProjectImage
-from pcnn_desktop.project.segmenting import inputs_of, network_inputs, result_of
+from pcnn_desktop.project.segmenting import inputs_of, network_inputs, prepare, result_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,14 +97,13 @@ class Outcome:
     @classmethod
     def of(cls, request: Request, screen: ScreenPart | None, cache: Cache, progress: Progress) -> "Outcome":
         """Segment. A part does not wait for its objects."""
-        began, volume = time.perf_counter(), len(request.planes) > 1
+        began = time.perf_counter()
+        part = Part(screen.planes, screen.view) if screen else Part(request.planes)
         result = result_of(
             request.project,
             request.project_image,
             progress,
-            plane=request.plane,
-            planes=screen.planes if screen and volume else None,
-            view=screen.view if screen else None,
+            part=part,
             model_only=request.model_only,
             cache=cache,
         )
@@ -178,6 +177,7 @@ class Runner(QObject):
         self._unexpected = unexpected
         self._wanted: Request | None = None
         self._box: View | None = None
+        self._scale = 0.0
         self._sections: Sequence[Section] = ()
         self._parts: dict[SectionKind, ScreenPart] = {}
         """What has been segmented for each pane since the last `start`."""
@@ -185,8 +185,7 @@ class Runner(QObject):
         self._beside: dict[SectionKind, Outcome] = {}
         """What a volume's other panes show while `outcome` is of the XY slice alone."""
         self._started = self._whole_is_due = False
-        self._cache, self._screen_cache = Cache(), Cache()
-        self._cached: Hashable = None
+        self._empty_caches()
         for each in (worker, screen_worker):
             each.busy_changed.connect(self.changed)
 
@@ -251,17 +250,18 @@ class Runner(QObject):
         if not (request and before and request.project_image.key == before.project_image.key):
             self._box = None
         if request is None:
-            self._cache, self._screen_cache, self._cached = Cache(), Cache(), None
+            self._empty_caches()
         if self.outcome and (request is None or request.place != self.outcome.request.place):
             self.outcome, self._beside = None, {}
         if request and (start or request.network_inputs == self._cached) and not self.current:
             self.start()
         else:
             self.stop()
+            self._prepare()
 
-    def look_at(self, box: View) -> None:
+    def look_at(self, box: View, scale: float) -> None:
         """Take note of the box of the image that is on screen, and segment it if no result covers it."""
-        self._box = box
+        self._box, self._scale = box, scale
         self._follow_screen()
 
     def start(self) -> None:
@@ -283,6 +283,23 @@ class Runner(QObject):
         self.screen_worker.cancel()
         self.worker.cancel()
 
+    def _empty_caches(self) -> None:
+        self._cache = Cache()
+        self._screen_cache = self._cache.sharing_inputs()
+        self._cached: Hashable = None
+
+    def _prepare(self) -> None:
+        """While the first class is painted, do what the first run need not wait for."""
+        request, cache = self._wanted, self._cache
+        if not (request and request.project_image.marks) or self.outcome or request.screen_only:
+            return
+        if len(request.planes) * math.prod(request.whole.shape) > on_screen.SCREEN_PIXELS:
+            self.screen_worker.submit(
+                lambda progress: prepare(request.project, request.project_image, request.plane, cache),
+                failed=lambda error: None,  # The run will say it.
+                title="Preparing the image",
+            )
+
     def _follow_screen(self) -> None:
         if self._started and not self.current and (parts := self._missing_parts()):
             coming = self._coming if self.screen_worker.busy else []
@@ -296,7 +313,8 @@ class Runner(QObject):
         whole, volume = request.whole, len(request.planes) > 1
         sections = [each for each in self._sections if volume or each.kind == "XY"]
         sections.sort(key=lambda each: each.kind != self.pane_in_use)
-        found = (ScreenPart.of(each, self._box or whole, whole) for each in sections)
+        scale = self._scale if self._box else on_screen.SCREEN_PIXELS**0.5 / (max(whole.shape) * whole.stride)
+        found = (ScreenPart.of(each, self._box or whole, scale, whole) for each in sections)
         parts, size = [each for each in found if each], len(request.planes) * math.prod(whole.shape)
         quick = on_screen.SCREEN_VOXELS if volume else on_screen.SCREEN_PIXELS
         soon = size <= max(quick, 2 * sum(math.prod(each.view.shape) for each in parts))
@@ -314,18 +332,12 @@ class Runner(QObject):
     def _start_screen(self, parts: list[ScreenPart]) -> None:
         request, self._coming = self._wanted, parts
         assert request
-        # A volume's slabs are cut from the features of the whole, which would not fit in memory twice.
-        slabs = self._cache.sharing_inputs() if len(request.planes) > 1 and not request.screen_only else None
-        screen_cache = self._screen_cache
+        cache = self._screen_cache
 
         def work(progress: Progress) -> Iterator[Outcome]:
             for part, its_progress in in_turn(parts, progress):
                 exact = part.view.stride == request.whole.stride
-                yield (
-                    outcome := Outcome.of(
-                        request, part, slabs if slabs and exact else screen_cache, its_progress
-                    )
-                )
+                yield (outcome := Outcome.of(request, part, cache, its_progress))
                 # A slab cuts through nearly all its objects, and a full result that follows brings its own.
                 if exact and request.screen_only and len(request.planes) == 1:
                     yield outcome.with_objects(its_progress)
@@ -359,7 +371,7 @@ class Runner(QObject):
     def _screen_failed(self, error: Exception) -> None:
         if self.screen_only or not isinstance(error, InputError):
             self._fail(error)
-        else:  # The few samples of a preview can look alike when the real ones do not: the full run decides.
+        else:  # A part may give no split when the whole does.
             self._start_whole()
 
     def _whole_arrived(self, outcome: Outcome) -> None:
@@ -372,5 +384,7 @@ class Runner(QObject):
             str(error) if isinstance(error, InputError) else "The run failed. Your samples are safe."
         )
         self.changed.emit()
-        if not isinstance(error, InputError):
+        if isinstance(error, InputError):
+            self._prepare()
+        else:
             self._unexpected(error)

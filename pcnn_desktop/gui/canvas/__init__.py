@@ -5,6 +5,7 @@ from pcnn_desktop.gui.canvas import overlays, tools
 from pcnn_desktop.gui.canvas.canvas import Canvas
 from pcnn_desktop.gui.canvas.overlays import install_overlay_tools
 from pcnn_desktop.gui.canvas.panes import Panes
+from pcnn_desktop.gui.canvas.reading import SlideReader
 from pcnn_desktop.gui.canvas.readout import Readout
 from pcnn_desktop.gui.canvas.second_view import SecondView
 from pcnn_desktop.gui.canvas.viewer import Viewer
@@ -22,4 +23,5 @@ def install(shell: Shell) -> Canvas:
     readout = Readout(shell.statusBar())
     readout.watch(canvas)
     panes.added.connect(readout.watch)
+    SlideReader(shell)
     return canvas

@@ -288,7 +288,7 @@ class Canvas(Viewer):
 
     def _report_view(self) -> None:
         if self.kind == "XY":
-            self.session.runner.look_at(self.view)
+            self.session.runner.look_at(self.view, self.scale)
 
     def _forget(self) -> None:
         self._image = None

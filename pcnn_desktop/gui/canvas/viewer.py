@@ -131,6 +131,11 @@ class Viewer(Navigator):
             self._request(PictureRequest(content, grid.coarser(self.frame_rate.coarseness), self.draft))
         self.update()
 
+    def redraw(self) -> None:
+        """Make the picture afresh, because more of the image has been read."""
+        self._composer, self.requested = Composer(), None
+        self.refresh()
+
     def paint_over(self, painter: QPainter) -> None:
         """Draw what lies between the decorations and the badges."""
 

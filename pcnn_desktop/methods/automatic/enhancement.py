@@ -1,7 +1,9 @@
 """Ways to prepare the stimulus. Ma and Cheng did not publish theirs, and none of these claims to be it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import TypeAlias
 
 import cv2
 import numpy as np
@@ -11,18 +13,22 @@ from pcnn_desktop.core.image import Plane
 from pcnn_desktop.core.progress import Progress, in_turn, part
 from pcnn_desktop.core.table import Cell
 from pcnn_desktop.core.view import View
-from pcnn_desktop.engine.stimulus import FLOOR
+from pcnn_desktop.engine.stimulus import FLOOR, Stimulus
 from pcnn_desktop.methods.automatic import constants
 from pcnn_desktop.methods.automatic.background import BackgroundEstimate, best_background, local_background
 from pcnn_desktop.methods.automatic.reduced import ReducedImage, noise_of, threshold_above_noise
 from pcnn_desktop.methods.automatic.tiles import level_tiles
-from pcnn_desktop.methods.empty import NEIGHBOURS, is_empty, without_empty_channels
+from pcnn_desktop.methods.empty import NEIGHBOURS, in_channels, is_empty, telling_channels
 from pcnn_desktop.methods.scale_bars import without_scale_bar
 from pcnn_desktop.methods.scaling import grey, grey_array, grey_range, stretched_stimulus
+from pcnn_desktop.methods.survey import Survey
 
 ENHANCEMENTS = ("auto", "none", "stretch", "equalise", "flatten")
 FINDING_BACKGROUND = ("auto", "flatten")
 """The enhancements that find out for themselves whether the objects are dark or bright."""
+
+Step: TypeAlias = Callable[[Array, Plane], Array]
+"""From the image so far, which it may overwrite, and the plane that it is of."""
 
 
 @dataclass(frozen=True)
@@ -32,15 +38,72 @@ class Enhanced:
     stimulus: Array
     dark: bool = False
     found: dict[str, Cell] = field(default_factory=dict)
+    of_tile: Callable[[Plane], Array] | None = None
+    """Enhances a tile in just the same way, if this is of a survey."""
+
+
+class _Enhancing:
+    """A plane's grey `image` on its way to the stimulus, and the steps so far. Those make no guesses."""
+
+    def __init__(self, plane: Plane, survey: Survey | None) -> None:
+        self.plane, self.survey, self._steps = plane, survey, list[Step]()
+        self._stretch = stretched_stimulus(plane)
+        self.image = grey_array(self._stretch)
+
+    @property
+    def values(self) -> Array:
+        """Those of the valid pixels."""
+        return _counted(self.image, self.plane.valid)
+
+    def apply(self, step: Step, suits: Callable[[Array, Array], object] = lambda new, old: True) -> None:
+        if suits(image := step(self.image, self.plane), self.image):
+            self.image = image
+            self._steps.append(step)
+
+    def reduced(self, progress: Progress) -> ReducedImage:
+        """Of the whole plane, before any step."""
+        if self.survey is None:
+            return ReducedImage(self.image, self.plane.valid)
+        overview = self.survey.overview(progress)
+        return ReducedImage(self._grey(overview), overview.valid, overview.stride)
+
+    def enlarged(self, small: Array, plane: Plane) -> Array:
+        """A map of the reduced image, at each pixel of a plane."""
+        if self.survey is None:
+            return cv2.resize(small, plane.shape[::-1], interpolation=cv2.INTER_LINEAR)
+        return self.survey.enlarged(small, plane, is_mosaic=plane is self.plane)
+
+    def level(self, level: Array, gain: Array) -> None:
+        """(image − level) × gain."""
+        self.apply(lambda image, plane: np.subtract(image, self.enlarged(level, plane), out=image))
+        self.apply(lambda image, plane: np.multiply(image, self.enlarged(gain, plane), out=image))
+
+    def done(self, dark: bool, found: dict[str, Cell] | None = None) -> Enhanced:
+        return Enhanced(self.image, dark, found or {}, self._of_tile if self.survey else None)
+
+    def _grey(self, plane: Plane) -> Array:
+        return grey_array(Stimulus(grey(plane), self._stretch.offset, self._stretch.scale, ceiling=1.0))
+
+    def _of_tile(self, tile: Plane) -> Array:
+        image = self._grey(tile)
+        for step in self._steps:
+            image = step(image, tile)
+        return image
 
 
 def prepared(plane: Plane, name: str) -> Plane:
     """The plane that an enhancement starts from: with no scale bar, and for `auto` in one level grey."""
     cleaned = without_scale_bar(plane)
-    if name == "auto":
-        colour = _principal_colour(cleaned)
-        return level_tiles(without_empty_channels(cleaned) if is_empty(colour) else colour)
-    return without_empty_channels(cleaned)
+    mixed = mixing(cleaned, name)(cleaned)
+    return level_tiles(mixed) if name == "auto" else mixed
+
+
+def mixing(plane: Plane, name: str) -> Callable[[Plane], Plane]:
+    """What gives a plane, or any tile that it stands for, in the channels whose grey shows the most."""
+    axis = _principal_axis(plane) if name == "auto" else None
+    if axis is None or is_empty(_along(axis, plane)):
+        return partial(in_channels, channels=telling_channels(plane))
+    return partial(_along, axis)
 
 
 def guess_objects(planes: Sequence[Plane], name: str, progress: Progress) -> str | None:
@@ -53,29 +116,29 @@ def guess_objects(planes: Sequence[Plane], name: str, progress: Progress) -> str
     return None if not leads else "dark" if sum(leads) > 0 else "bright"
 
 
-def enhance(plane: Plane, name: str, objects: str | None, progress: Progress) -> Enhanced:
-    """Enhance a `prepared` plane. `objects` is "dark", "bright", or None to find out."""
-    image = grey_array(stretched_stimulus(plane))
-    low, high = grey_range(plane)
+def enhance(
+    plane: Plane, name: str, objects: str | None, progress: Progress, survey: Survey | None = None
+) -> Enhanced:
+    """Enhance a `prepared` plane, or a survey's. `objects` is "dark", "bright", or None to find out."""
+    work, (low, high) = _Enhancing(plane, survey), grey_range(plane)
     if low == high:
-        return Enhanced(image, objects == "dark")
+        return work.done(objects == "dark")
     if name in FINDING_BACKGROUND:
-        reduced = ReducedImage(image, plane.valid)
-        polarities = (objects == "dark",) if objects else (False, True)
+        reduced, polarities = (
+            work.reduced(part(progress, 0, 0.3)),
+            (objects == "dark",) if objects else (False, True),
+        )
         background = _background(reduced, name, polarities, part(progress, 0.3, 0.7))
-        if name == "auto":
-            enhanced = _automatic(image, plane.valid, reduced, background)
-        else:
-            enhanced = _flattened(image, plane.valid, background)
-        if enhanced and np.ptp(_counted(enhanced.stimulus, plane.valid)) > 0:
-            return enhanced
+        found = _automatic(work, reduced, background) if name == "auto" else _flatten(work, background)
+        if found is not None and np.ptp(work.values) > 0:
+            return work.done(background.dark, {"Background": background.name, **found})
         # Nothing stands out from the background, so its own shades are all there is to split.
-        return enhance(plane, "stretch", objects, part(progress, 0.9, 1))
+        return enhance(plane, "stretch", objects, part(progress, 0.9, 1), survey)
     if objects == "dark":
-        image = np.maximum(1 - image, FLOOR)
+        work.apply(lambda image, plane: np.maximum(1 - image, FLOOR))
     if name != "none":
-        image = (_stretched if name == "stretch" else _equalised)(image, plane.valid)
-    return Enhanced(image, objects == "dark")
+        (_stretch if name == "stretch" else _equalise)(work)
+    return work.done(objects == "dark")
 
 
 def _background(
@@ -92,39 +155,46 @@ def _counted(image: Array, valid: Mask | None) -> Array:
     return image if valid is None else image[valid]
 
 
-def _stretched(image: Array, valid: Mask | None) -> Array:
-    values = _counted(image, valid)
-    low, high = values.min(), values.max()
-    image -= low
-    image /= (high - low) or 1
-    return _rescaled(image)
+def _stretch(work: _Enhancing) -> None:
+    values = work.values
+    low, span = values.min(), np.ptp(values) or 1
+    work.apply(lambda image, plane: _rescaled(np.divide(np.subtract(image, low, out=image), span, out=image)))
 
 
-def _equalised(image: Array, valid: Mask | None) -> Array:
-    levels = (_stretched(image, valid) * 65535).astype(np.uint16)
-    counts = cv2.calcHist([levels], [0], None if valid is None else valid.view(np.uint8), [65536], [0, 65536])
-    rank = np.cumsum(counts, dtype=np.float64)
-    return _rescaled((rank / rank[-1]).astype(np.float32))[levels]
+def _equalise(work: _Enhancing) -> None:
+    _stretch(work)
+    work.apply(lambda image, plane: (image * 65535).astype(np.uint16))
+    mask = None if work.plane.valid is None else work.plane.valid.view(np.uint8)
+    rank = np.cumsum(cv2.calcHist([work.image], [0], mask, [65536], [0, 65536]), dtype=np.float64)
+    table = _rescaled((rank / rank[-1]).astype(np.float32))
+    work.apply(lambda levels, plane: table[levels])
 
 
-def _flattened(image: Array, valid: Mask | None, background: BackgroundEstimate) -> Enhanced:
-    height = np.maximum(_height(image, background.level, background.gain), 0)
-    return Enhanced(_stretched(height, valid), background.dark, {"Background": background.name})
+def _flatten(work: _Enhancing, background: BackgroundEstimate) -> dict[str, Cell]:
+    work.level(background.level, background.gain)
+    work.apply(lambda image, plane: np.maximum(image, 0))
+    _stretch(work)
+    return {}
 
 
 def _automatic(
-    image: Array, valid: Mask | None, reduced: ReducedImage, background: BackgroundEstimate
-) -> Enhanced | None:
+    work: _Enhancing, reduced: ReducedImage, background: BackgroundEstimate
+) -> dict[str, Cell] | None:
     """Level the background, smooth what noise there is, and bring each object's peak to 1."""
-    levels = _measure(image, valid, background)
+    valid, here = work.plane.valid, background
+    if work.survey:
+        maps = background.level, background.gain, background.objects.astype(np.float32)
+        level, gain, objects = (work.enlarged(each, work.plane) for each in maps)
+        here = replace(background, level=level, gain=gain, objects=objects > 0.5)
+    levels = _measure(work.image, valid, here)
     if levels is None:
         return None
     # A Gaussian of deviation σ divides white noise by 2σ√π.
     blur = constants.CLEAR * levels.noise / levels.usual / (2 * np.sqrt(np.pi))
     blur = float(np.clip(blur, *constants.BLUR)) if blur > constants.NEEDLESS_BLUR else 0.0
     if blur:
-        image = _smoothed(image, valid, blur)
-        levels = _measure(image, valid, background) or levels
+        work.apply(lambda image, plane: _smoothed(image, plane.valid, blur / plane.stride))
+        levels = _measure(work.image, valid, here) or levels
     # The variance ratio would rather split a noisy background than find a few objects, so hide the noise.
     sparse = levels.share * levels.peak**2 < constants.SPARSE * levels.spread**2
     hidden = (
@@ -132,12 +202,13 @@ def _automatic(
         if sparse
         else 0
     )
-    level = background.level + (levels.background + hidden) / background.gain
-    gain = background.gain / (levels.peak * _own_peaks(reduced, background, levels) - hidden)
-    found: dict[str, Cell] = {"Background": background.name, "Smoothing σ": blur}
-    return Enhanced(
-        _without_lone_pixels(_rescaled(_height(image, level, gain)), valid), background.dark, found
+    work.level(
+        background.level + (levels.background + hidden) / background.gain,
+        background.gain / (levels.peak * _own_peaks(reduced, background, levels) - hidden),
     )
+    work.apply(lambda image, plane: _rescaled(image))
+    _lower_lone_pixels(work)
+    return {"Smoothing σ": blur}
 
 
 @dataclass(frozen=True)
@@ -189,13 +260,18 @@ def _sample(image: Array, valid: Mask | None, background: BackgroundEstimate, wh
     return _counted(heights, None if valid is None else valid[pixels])
 
 
-def _without_lone_pixels(stimulus: Array, valid: Mask | None) -> Array:
+def _lower_lone_pixels(work: _Enhancing) -> None:
     """Lower each pixel to its highest neighbour, unless most of the objects are single pixels."""
-    if valid is not None:
-        stimulus[~valid] = constants.LOWEST
-    cleaned = cv2.dilate(stimulus, NEIGHBOURS)
-    np.minimum(cleaned, stimulus, out=cleaned)
-    return cleaned if 2 * np.count_nonzero(cleaned > 0.5) > np.count_nonzero(stimulus > 0.5) else stimulus
+
+    def lowered(stimulus: Array, plane: Plane) -> Array:
+        if plane.valid is not None:
+            stimulus[~plane.valid] = constants.LOWEST
+        if plane.stride > work.plane.stride:  # In a preview, a lone pixel may be a whole object.
+            return stimulus
+        cleaned = cv2.dilate(stimulus, NEIGHBOURS)
+        return np.minimum(cleaned, stimulus, out=cleaned)
+
+    work.apply(lowered, lambda new, old: 2 * np.count_nonzero(new > 0.5) > np.count_nonzero(old > 0.5))
 
 
 def _own_peaks(reduced: ReducedImage, background: BackgroundEstimate, levels: _Heights) -> Array | float:
@@ -213,14 +289,14 @@ def _own_peaks(reduced: ReducedImage, background: BackgroundEstimate, levels: _H
     return shares if lifted > constants.LIFT_AGREEMENT * plain else 1.0
 
 
-def _principal_colour(plane: Plane) -> Plane:
-    """The plane itself, unless its colours differ far more than its greys: then their principal component."""
+def _principal_axis(plane: Plane) -> Array | None:
+    """That of a plane's colours, if they differ far more than its greys."""
     if plane.channels == 1:
-        return plane
+        return None
     view = View.whole(plane.shape, 128).slices
     counted = np.ones(plane.shape, bool)[view] if plane.valid is None else plane.valid[view]
     if counted.sum() < 2:
-        return plane
+        return None
     both = np.column_stack((plane.pixels[view][counted], grey(plane).pixels[view][counted])).astype(float)
     both = np.clip(both, *np.percentile(both, constants.COLOUR_RANGE, axis=0))
     covariance = np.cov(both.T / (np.abs(both).max() or 1))
@@ -230,10 +306,16 @@ def _principal_colour(plane: Plane) -> Plane:
         with_grey**2 >= constants.GREY_EXPLAINS * variances[-1] * covariance[-1, -1] > 0
         or variances[-1] <= constants.COLOUR_VARIANCE * covariance[-1, -1]
     ):
-        return plane
-    axis = axes[:, -1].astype(np.float32) * (1 if with_grey >= 0 else -1)
-    with np.errstate(invalid="ignore"):
-        return Plane(np.einsum("rck,k->rc", plane.pixels, axis)[..., None], plane.valid)
+        return None
+    return axes[:, -1].astype(np.float32) * (1 if with_grey >= 0 else -1)
+
+
+def _along(axis: Array, plane: Plane) -> Plane:
+    def project() -> Plane:
+        with np.errstate(invalid="ignore"):
+            return replace(plane, pixels=np.einsum("rck,k->rc", plane.pixels, axis)[..., None], rgb=False)
+
+    return plane.remember(("along", axis.tobytes()), project)
 
 
 def _smoothed(image: Array, valid: Mask | None, blur: float) -> Array:
@@ -241,17 +323,6 @@ def _smoothed(image: Array, valid: Mask | None, blur: float) -> Array:
     if valid is not None:
         np.divide(smooth, cv2.GaussianBlur(valid.astype(np.float32), (0, 0), blur), out=smooth, where=valid)
     return smooth
-
-
-def _height(image: Array, level: Array, gain: Array) -> Array:
-    """(image − level) × gain, in place."""
-    image -= _enlarged(level, image.shape)
-    image *= _enlarged(gain, image.shape)
-    return image
-
-
-def _enlarged(small: Array, shape: tuple[int, ...]) -> Array:
-    return cv2.resize(small, shape[::-1], interpolation=cv2.INTER_LINEAR)
 
 
 def _rescaled(shares: Array) -> Array:

@@ -12,9 +12,9 @@ from pcnn_desktop.methods.histograms import otsu_threshold
 class ReducedImage:
     """`grey` is float32. Where `valid` is False it repeats the nearest value."""
 
-    def __init__(self, grey: Array, valid: Mask | None) -> None:
-        """`grey` is 0 at ignored pixels."""
-        area = np.clip(grey.size / constants.REDUCTION, *constants.REDUCED_AREA)
+    def __init__(self, grey: Array, valid: Mask | None, stride: int = 1) -> None:
+        """`grey` is 0 at ignored pixels, and has every `stride`-th pixel of the image."""
+        area = np.clip(grey.size * stride**2 / constants.REDUCTION, *constants.REDUCED_AREA)
         shrink = max(1.0, np.sqrt(grey.size / area), max(grey.shape) / constants.REDUCED_SIDE)
         size = [max(1, round(side / shrink)) for side in grey.shape[::-1]]
         small = cv2.resize(grey, size, interpolation=cv2.INTER_AREA)

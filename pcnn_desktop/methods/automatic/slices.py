@@ -24,13 +24,7 @@ def enhance_slices(
     stimulus = np.full((depth, unfolding.pitch, width), constants.LOWEST, np.float32)
     valid, contrasts, found = np.zeros(stimulus.shape, bool), np.zeros(depth), {}
     for index, its_progress in in_turn(range(depth), progress):
-        own = Plane(
-            volume.pixels[index],
-            None if volume.valid is None else volume.valid[index],
-            volume.rgb,
-            volume.stride,
-        )
-        plane = prepared(own, name)
+        plane = prepared(own := volume.slice(index), name)
         valid[index, :height] = True if plane.valid is None else plane.valid
         if not stays_empty(plane, settings):
             enhanced = enhance(plane, name, objects or "bright", its_progress)

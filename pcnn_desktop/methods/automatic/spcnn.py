@@ -7,6 +7,7 @@ Every neuron fires in step 1 and none in step 2. Those above S′ fire in step 3
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -34,11 +35,13 @@ from pcnn_desktop.methods.automatic.sides import (
     guess_background,
     stays_empty,
 )
-from pcnn_desktop.methods.base import Fitted
+from pcnn_desktop.methods.base import Fitted, Tiling
+from pcnn_desktop.methods.empty import in_channels, telling_channels
 from pcnn_desktop.methods.free_running.base import STEPS, FreeRunning
 from pcnn_desktop.methods.full_scale import OFFSET, SCALE, UNIT_FLOATS, greatest_stimulus
 from pcnn_desktop.methods.histograms import otsu_threshold
-from pcnn_desktop.methods.scale_bars import content_of
+from pcnn_desktop.methods.scale_bars import content_of, without_scale_bar
+from pcnn_desktop.methods.survey import Survey
 
 _PAST_TIES = 1 + 1e-6
 """S_max lands exactly on the threshold in step 2, and S′ in step 3. This keeps rounding from deciding."""
@@ -79,6 +82,13 @@ class Spcnn(FreeRunning):
 
     def apply(self, plane: Plane, fitted: Fitted, settings: Settings, progress: Progress) -> Run:
         return super().apply(content_of(plane), fitted, settings, progress)
+
+    def tiling(self, survey: Survey, fitted: Fitted, settings: Settings, progress: Progress) -> Tiling:
+        if survey.mosaic.patch and self.is_empty(content_of(survey.mosaic), settings):
+            survey = survey.of_overview(progress)
+        kept = telling_channels(without_scale_bar(survey.mosaic))
+        tiling = super().tiling(replace(survey, mosaic=content_of(survey.mosaic)), fitted, settings, progress)
+        return replace(tiling, run=lambda tile, *rest: tiling.run(in_channels(tile, kept), *rest))
 
     def automatic(self, stimulus: Array, settings: Settings) -> dict[str, Value]:
         """S′ is the top of the darker side, or near the middle of the gap if there is one above it."""

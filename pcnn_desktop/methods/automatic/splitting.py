@@ -2,11 +2,12 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
+from dataclasses import replace
 
 import cv2
 import numpy as np
 
-from pcnn_desktop.core.arrays import Array
+from pcnn_desktop.core.arrays import Array, Bytes
 from pcnn_desktop.core.errors import InputError
 from pcnn_desktop.core.image import Plane
 from pcnn_desktop.core.parameters import Parameter, Settings, Value
@@ -23,8 +24,10 @@ from pcnn_desktop.methods.automatic.criteria import Splits, entropy
 from pcnn_desktop.methods.automatic.enhancement import (
     ENHANCEMENTS,
     FINDING_BACKGROUND,
+    Enhanced,
     enhance,
     guess_objects,
+    mixing,
     prepared,
 )
 from pcnn_desktop.methods.automatic.sides import (
@@ -39,8 +42,10 @@ from pcnn_desktop.methods.automatic.sides import (
     stays_empty,
 )
 from pcnn_desktop.methods.automatic.slices import enhance_slices
-from pcnn_desktop.methods.base import Fitted, Method, Needs
+from pcnn_desktop.methods.base import Fitted, Method, Needs, Tiling
 from pcnn_desktop.methods.histograms import stimulus_densities
+from pcnn_desktop.methods.scale_bars import without_scale_bar
+from pcnn_desktop.methods.survey import Survey
 
 ENHANCEMENT = Parameter(
     "enhancement", "Enhancement", str, "none",
@@ -68,6 +73,8 @@ LINKING = (
 )  # fmt: skip
 
 _OTHER_SIDE = {"bright": "darker", "dark": "brighter"}
+_SMOOTHED = 16
+"""In pixels: the farthest that an enhancement looks from a pixel, apart from its background."""
 
 
 class Splitting(Method):
@@ -124,6 +131,47 @@ class Splitting(Method):
             return FoldedRun(self._split(plane, unfolding, settings, progress), unfolding)
         return FoldedRun(self._split(unfolding.plane(plane), None, settings, progress), unfolding)
 
+    def tiling(self, survey: Survey, fitted: Fitted, settings: Settings, progress: Progress) -> Tiling:
+        """Each tile is enhanced as the survey is, and split by the same thresholds at the same step."""
+        name, plane = settings["enhancement"], survey.mosaic
+        plane = plane if len(plane.shape) == 2 else plane.slice(len(plane.pixels) // 2)
+        if plane.patch and stays_empty(mixing(plane, name)(plane), settings):
+            return self.tiling(survey.of_overview(progress), fitted, settings, progress)
+        mixed, overview = mixing(plane := without_scale_bar(plane), name), survey.overview
+        plane, survey = (
+            mixed(plane),
+            replace(survey, overview=lambda at: mixed(without_scale_bar(overview(at)))),
+        )
+        empty = stays_empty(plane, settings)
+        enhanced = enhance(
+            plane, name, settings["objects"] or ("bright" if empty else None), progress, survey
+        )
+        grid, of_tile = RowLayout(plane.shape, 1), enhanced.of_tile
+        row = grid.lay_out(enhanced.stimulus, plane.valid)
+        first = self._fire(plane, grid, replace(enhanced, stimulus=row), empty, settings, progress)
+        ends = np.fmin.reduce(row, initial=1), np.fmax.reduce(row, initial=FLOOR)
+        assert of_tile
+
+        def run_tile(tile: Plane, samples: Bytes | None, progress: Progress) -> Run:
+            slices = [*map(tile.slice, range(len(tile.pixels)))] if len(tile.shape) == 3 else [tile]
+            stimulus = np.stack([of_tile(mixed(each)) for each in slices]).reshape(*tile.shape, 1)
+            flat, unfolding = (
+                Plane(stimulus.clip(*ends, out=stimulus), tile.valid),
+                Unfolding(tile.shape[-2], 1),
+            )
+            flat = flat if len(tile.shape) == 2 else unfolding.plane(flat)
+            grid = RowLayout(flat.shape, 1)
+            row = grid.lay_out(flat.pixels[..., 0], flat.valid)
+            steps = descend(row, grid, first.descent, progress)
+            run = DescentRun(grid, row, steps, first.descent, Splits.of(row, steps).fronts)
+            run.report, run.empty = first.report, empty
+            _label(run, first.report.chosen)
+            return run if len(tile.shape) == 2 else FoldedRun(run, unfolding)
+
+        # A pulse travels one pixel in a step.
+        chosen: Settings = first.report.chosen
+        return Tiling(run_tile, _SMOOTHED + (chosen.get("step", 0) if first.descent.beta else 0))
+
     def _split(self, plane: Plane, slices: Unfolding | None, settings: Settings, progress: Progress) -> Run:
         """The run on a plane, or on a volume whose `slices` are unfolded once they are enhanced."""
         progress(0, "Preparing the image")
@@ -135,10 +183,17 @@ class Splitting(Method):
             empty = stays_empty(plane, settings)
             enhanced = enhance(plane, name, settings["objects"] or ("bright" if empty else None), enhancing)
         grid = RowLayout(plane.shape, 1)
-        stimulus, dark, found = grid.lay_out(enhanced.stimulus, plane.valid), enhanced.dark, enhanced.found
-        del enhanced
+        enhanced = replace(enhanced, stimulus=grid.lay_out(enhanced.stimulus, plane.valid))
+        return self._fire(plane, grid, enhanced, empty, settings, progress)
+
+    def _fire(
+        self, plane: Plane, grid: RowLayout, enhanced: Enhanced, empty: bool, settings: Settings,
+        progress: Progress,
+    ) -> DescentRun:  # fmt: skip
+        """Run on a stimulus that is laid out by `grid`, and choose the step."""
+        stimulus, dark, found = enhanced.stimulus, enhanced.dark, enhanced.found
         objects = "dark" if dark else "bright"
-        background = settings["background"]
+        name, background = settings["enhancement"], settings["background"]
         if not (background or settings["objects"] or name in FINDING_BACKGROUND):
             background = guess_background([plane])
         chosen: dict[str, Value] = {"objects": objects, "background": background or _OTHER_SIDE[objects]}
@@ -148,24 +203,21 @@ class Splitting(Method):
         steps = descend(stimulus, grid, descent, part(progress, 0.4, 0.95))
         splits = Splits.of(stimulus, steps)
         run = DescentRun(grid, stimulus, steps, descent, splits.fronts)
-        run.label_names, run.empty = SIDES, empty
+        run.empty = empty
         if empty:
-            run.labels = (run.arrival > 0) * np.uint8(background_label(chosen))
+            _label(run, chosen)
             densities = stimulus_densities(grid.cut(stimulus), run.labels)
             run.report = Report(chosen, notes=(EMPTY,), densities=(densities,))
             return run
 
         scores = self.scores(splits)
         step, notes = self._choose(scores, settings)
-        first, rest = (DARKER, BRIGHTER) if dark else (BRIGHTER, DARKER)
-        run.labels = cv2.LUT(
-            run.arrival, np.repeat(np.array([0, first, rest], np.uint8), (1, step, MAX_STEPS - step))
-        )
-        threshold = float(descent.thresholds[step - 1])
+        _label(run, chosen := {"step": step, **chosen})
+        first, threshold = DARKER if dark else BRIGHTER, float(descent.thresholds[step - 1])
         derived: dict[str, Cell] = {"Step": step, "T": threshold, self.criterion: float(scores[step - 1])}
         derived |= {"Entropy": float(entropy(splits)[step - 1]), **found}
         run.report = Report(
-            {"step": step, **chosen},
+            chosen,
             Table(tuple(derived), [tuple(derived.values())]),
             notes,
             (stimulus_densities(grid.cut(stimulus), run.labels, (Marker("T", first, threshold),)),),
@@ -184,3 +236,11 @@ class Splitting(Method):
         step = int(np.clip(asked, splitting[0], splitting[-1]))
         note = Note(f"Step {asked} leaves one side empty in this image, so step {step} makes the split.")
         return step, (note,) * (step != asked)
+
+
+def _label(run: DescentRun, chosen: Settings) -> None:
+    """Those that have fired by the chosen step are one side. With no step, all are the background."""
+    first, rest = (DARKER, BRIGHTER) if chosen["objects"] == "dark" else (BRIGHTER, DARKER)
+    step = chosen.get("step", 0)
+    sides = np.array([0, first, rest if step else background_label(chosen)], np.uint8)
+    run.labels, run.label_names = cv2.LUT(run.arrival, np.repeat(sides, (1, step, MAX_STEPS - step))), SIDES

@@ -2,13 +2,14 @@
 
 It is computed on every fourth pixel and then interpolated to every second, and again to all. Each time it is
 computed afresh wherever the leading class is in doubt, or the pixel differs from those that it lies between.
+Those are the image's pixels, so a preview, which has fewer, skips a round or both.
 """
 
 import numpy as np
 
 from pcnn_desktop.core.arrays import Array
 from pcnn_desktop.core.jit import compiled
-from pcnn_desktop.core.progress import Progress, part
+from pcnn_desktop.core.progress import Progress, in_turn, part
 from pcnn_desktop.core.rows import row_bands
 from pcnn_desktop.core.threads import CORES, bands, spread
 from pcnn_desktop.features.plane_features import PlaneFeatures
@@ -21,8 +22,11 @@ _CHUNK = 2048
 
 def evidence_map(features: PlaneFeatures, evidence: Evidence, progress: Progress) -> Array:
     """Float32 (classes, *shape). The slices of a volume are interpolated each by itself."""
-    known = _refine(features, evidence, None, 4, part(progress, 0, 0.3))
-    known = _refine(features, evidence, known, 2, part(progress, 0.3, 0.6))
+    known = None
+    for stride, its_progress in in_turn(
+        [each for each in (4, 2) if each * features.stride <= 4], part(progress, 0, 0.6)
+    ):
+        known = _refine(features, evidence, known, stride, its_progress)
     return _refine(features, evidence, known, 1, part(progress, 0.6, 1))
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cache, partial
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from pcnn_desktop.core.parameters import Parameter, Settings
 from pcnn_desktop.core.progress import Progress, part, silent
 from pcnn_desktop.engine.competition.run import CompetitionRun
 from pcnn_desktop.engine.run import Run
-from pcnn_desktop.features.components import MOST_COMPONENTS
+from pcnn_desktop.features.components import MOST_COMPONENTS, choose_basis
 from pcnn_desktop.features.plane_features import features_of, latest
 from pcnn_desktop.methods.base import Appearances, Fitted, Method, Needs, Sampled, Tiling
 from pcnn_desktop.methods.competitive.classifier import check_distinct, on_grid
@@ -20,11 +21,13 @@ from pcnn_desktop.methods.competitive.corrections import learn
 from pcnn_desktop.methods.competitive.feeding import OverallColours, overall_colours
 from pcnn_desktop.methods.competitive.model import Adaptation, CompetitiveModel, check_arrays
 from pcnn_desktop.methods.competitive.network import build_network
+from pcnn_desktop.methods.competitive.preview import for_preview
 from pcnn_desktop.methods.competitive.reach import locate, reach
 from pcnn_desktop.methods.competitive.replay import Replay
 from pcnn_desktop.methods.competitive.report import describe
 from pcnn_desktop.methods.competitive.strokes import strokes_of
 from pcnn_desktop.methods.competitive.tuning import tune
+from pcnn_desktop.methods.survey import Survey
 
 SMOOTHNESS = Parameter(
     "smoothness", "Smoothness", float, None, symbol="β", high=30, usual=(0, 12),
@@ -62,6 +65,11 @@ class Competitive(Method):
         return pixels * (24 + 5.5 * min(channels, MOST_COMPONENTS) + 5 * classes) + 2**25
 
     @serial_algebra()
+    def prepare(self, plane: Plane) -> None:
+        """Its features, as they are if the first strokes are all on this plane."""
+        features_of(plane, choose_basis([plane]), silent)
+
+    @serial_algebra()
     def segment(
         self, target: Sampled, examples: Sequence[Sampled], settings: Settings, progress: Progress
     ) -> Run:
@@ -87,7 +95,7 @@ class Competitive(Method):
             pulls["reach"] = latest(target.plane, "reach", (learned, strength), reached)
         tuning = replace(tune(learned.class_layout, settings, target.plane, grid), reach=strength)
         if shown.plane.whole:
-            features = features.of_slab(shown.plane)
+            features, tuning = features.of_slab(shown.plane), tuning.at_stride(shown.plane.stride)
             pulls = {name: grid.in_slab(pull, shown.plane) for name, pull in pulls.items()}
         adapted = Adaptation(features, classifier.evidence, tuning, 1.0)
         run = _run(
@@ -127,21 +135,25 @@ class Competitive(Method):
         model = CompetitiveModel.from_arrays(fitted)
         adapted = model.adapt_to(plane.whole or plane, settings, part(progress, 0, 0.2))
         if plane.whole:
-            adapted = replace(adapted, features=adapted.features.of_slab(plane))
+            features, tuning = adapted.features.of_slab(plane), adapted.tuning.at_stride(plane.stride)
+            adapted = replace(adapted, features=features, tuning=tuning)
         return _run(plane, adapted, model.classifier.classes, model.feature_size, progress, None, {})
 
     @serial_algebra()
-    def tiling(self, survey: Plane, fitted: Fitted, settings: Settings, progress: Progress) -> Tiling:
+    def tiling(self, survey: Survey, fitted: Fitted, settings: Settings, progress: Progress) -> Tiling:
         """As `apply`, with the exposure, the tuning and the grid that it learns from all the survey's."""
         model = CompetitiveModel.from_arrays(fitted)
-        adapted = model.adapt_to(survey, settings, progress)
+        adapted = model.adapt_to(survey.mosaic, settings, progress)
         features = adapted.features
         first, points = on_grid(adapted.evidence, features.grid), features.grid.points
         overall = overall_colours(first, features.guide[:, *points].copy(), features.grid.valid)
 
+        previews = cache(partial(for_preview, adapted, model.classifier, survey))
+
         @serial_algebra()
         def run_tile(tile: Plane, samples: Bytes | None, progress: Progress) -> Run:
-            own = replace(adapted, features=features.of_tile(tile, part(progress, 0, 0.2)))
+            own = adapted if tile.stride == 1 else previews(tile.stride)
+            own = replace(own, features=own.features.of_tile(tile, part(progress, 0, 0.2)))
             return _run(
                 tile, own, model.classifier.classes, model.feature_size, progress, samples, {}, overall
             )

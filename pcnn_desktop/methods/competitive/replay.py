@@ -111,7 +111,8 @@ def _cut(features: PlaneFeatures, box: Box) -> PlaneFeatures:
     """The features of a box of the plane."""
     pyramid, index = features.pyramid, _slices(box)
     finest, *coarser = pyramid.levels
-    corner = tuple(np.add(pyramid.corner, (0, *(each.start for each in box))[-3:]).tolist())
+    starts = np.multiply((0, *(each.start for each in box))[-3:], (1, pyramid.stride, pyramid.stride))
+    corner = tuple((pyramid.corner + starts).tolist())
     return replace(
         features,
         valid=None if features.valid is None else np.ascontiguousarray(features.valid[index]),

@@ -5,7 +5,7 @@ ones, such as nuclei, fields or membranes. The evidence from the samples shows w
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -38,18 +38,20 @@ class Tuning:
     lenience: float
     reach: float = 0.0
 
+    def at_stride(self, stride: int) -> "Tuning":
+        """For a preview, in which the colours around a pixel are those of other objects."""
+        return replace(self, radius=self.radius / stride, lenience=self.lenience * stride**2)
+
 
 def tune(class_layout: ClassLayout, settings: Settings, plane: Plane, grid: CoarseGrid) -> Tuning:
     """The controls with reach off. Compact classes are pooled in proportion to the plane's size."""
-    thickness = thickness_of(plane.spacing) * plane.stride if math.prod(plane.shape[:-2]) > 1 else math.inf
+    thickness = thickness_of(plane.spacing) if math.prod(plane.shape[:-2]) > 1 else math.inf
     flat = float(np.interp(thickness, constants.THICK_SLICES, (0, 1)))
     smoothing, compact = constants.VOLUME_SMOOTHING ** (1 - flat), flat * class_layout.compact
     usual = round(smoothing * constants.BETA + constants.COMPACT_BETA * compact, 1)
     beta = usual if settings["smoothness"] is None else settings["smoothness"]
     finer = constants.THIN_POOLING**class_layout.thin
-    radius = (
-        finer * (constants.RADIUS + constants.TEXTURE_RADIUS * flat * class_layout.textured) / plane.stride
-    )
+    radius = finer * (constants.RADIUS + constants.TEXTURE_RADIUS * flat * class_layout.textured)
     radius += constants.COMPACT_RADIUS * compact * grid.stride
     lenience = finer * (constants.LENIENCE + constants.TEXTURE_LENIENCE * class_layout.textured)
     return Tuning(beta, radius * beta / usual, smoothing * lenience)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from pcnn_desktop.core.arrays import Array
+from pcnn_desktop.core.arrays import Array, Bytes
 from pcnn_desktop.core.image import Plane
 from pcnn_desktop.core.parameters import Parameter, Settings, Value
 from pcnn_desktop.core.progress import Progress, part
@@ -16,12 +16,13 @@ from pcnn_desktop.engine.free.run import FreeRun
 from pcnn_desktop.engine.grid import RowLayout
 from pcnn_desktop.engine.report import Note, Report
 from pcnn_desktop.engine.run import Run
-from pcnn_desktop.methods.base import Fitted, Method, Needs
+from pcnn_desktop.methods.base import Fitted, Method, Needs, Tiling
 from pcnn_desktop.methods.empty import is_empty
 from pcnn_desktop.methods.full_scale import fixed_stimulus, shared_scale
 from pcnn_desktop.methods.histograms import stimulus_densities
 from pcnn_desktop.methods.scale_bars import content_of
 from pcnn_desktop.methods.scaling import grey_array
+from pcnn_desktop.methods.survey import Survey
 
 STEPS = Parameter(
     "steps", "Steps", int, 40, "How long the network runs.", low=1, high=MAX_STEPS, usual=(1, 200)
@@ -92,18 +93,41 @@ class FreeRunning(Method):
 
     def apply(self, plane: Plane, fitted: Fitted, settings: Settings, progress: Progress) -> Run:
         progress(0, "Preparing the image")
+        stimulus, chosen, network = self._guesses(plane, settings)
+        empty = self.is_empty(plane, {**settings, **chosen})
+        return self._run(plane, stimulus, network, empty, settings, chosen, progress)
+
+    def tiling(self, survey: Survey, fitted: Fitted, settings: Settings, progress: Progress) -> Tiling:
+        """Each tile gets the survey's network, in which a pulse travels one radius in a step."""
+        _, chosen, network = self._guesses(survey.mosaic, settings)
+        empty = self.is_empty(survey.mosaic, settings) and self.is_empty(survey.overview(progress), settings)
+
+        def run_tile(tile: Plane, samples: Bytes | None, progress: Progress) -> Run:
+            stimulus = grey_array(fixed_stimulus(tile, chosen))
+            return self._run(tile, stimulus, network, empty, settings, chosen, progress)
+
+        reach = Tiling.margin if network.fast_linking else settings["steps"] * network.radius
+        return Tiling(run_tile, min(reach, Tiling.margin))
+
+    def _guesses(self, plane: Plane, settings: Settings) -> tuple[Array, dict[str, Value], FreeNetwork]:
+        """The stimulus, the values of the automatic parameters, and the network."""
         chosen = self.shared([plane], settings)
         stimulus = grey_array(fixed_stimulus(plane, chosen))
         chosen |= self.automatic(stimulus, settings)
+        return stimulus, chosen, self.network({**settings, **chosen}, stimulus)
+
+    def _run(
+        self, plane: Plane, stimulus: Array, network: FreeNetwork, empty: bool, settings: Settings,
+        chosen: Settings, progress: Progress,
+    ) -> Run:  # fmt: skip
         settings = {**settings, **chosen}
-        network = self.network(settings, stimulus)
         grid = RowLayout(plane.shape, network.radius)
         row = grid.lay_out(stimulus, plane.valid)
         stimulus = grid.cut(row)
         run = FreeRun(
             network, grid, row, *run_freely(network, grid, row, settings["steps"], part(progress, 0.1, 1))
         )
-        run.empty = self.is_empty(plane, settings)
+        run.empty = empty
         notes = self.label(run, stimulus, settings)
         derived = {
             **self.derived(network),

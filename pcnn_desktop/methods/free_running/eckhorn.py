@@ -17,10 +17,11 @@ from pcnn_desktop.engine.free.neurons import SQUASHED, STEPPED, WEIGHTED
 from pcnn_desktop.engine.kernels import inverse_square
 from pcnn_desktop.engine.report import Note
 from pcnn_desktop.engine.run import Run
-from pcnn_desktop.methods.base import Fitted
+from pcnn_desktop.methods.base import Fitted, Tiling
 from pcnn_desktop.methods.free_running.base import RECHARGE, STEPS, THRESHOLD, FreeRunning
 from pcnn_desktop.methods.full_scale import OFFSET, SCALE
 from pcnn_desktop.methods.regions import combined
+from pcnn_desktop.methods.survey import Survey
 
 SWITCHES = (
     Parameter("single_pass", "Single pass", bool, False, "Each neuron fires once, and then the run ends."),
@@ -114,23 +115,32 @@ class Eckhorn(FreeRunning):
 
     def apply(self, plane: Plane, fitted: Fitted, settings: Settings, progress: Progress) -> Run:
         """With every switch on this is the combined model, whose own engine can also show each wave."""
-        same_linking = settings["kernel"] == "inverse-square" or settings["linking_threshold"] == 0
-        if not (
-            all(settings[each.name] for each in SWITCHES)
-            and same_linking
-            and settings["linking_shape"] == "step"
-        ):
+        if (same := _as_combined(settings)) is None:
             return super().apply(plane, fitted, settings, progress)
-        shared = {each.name: settings[each.name] for each in combined.METHOD.parameters}
-        run = combined.METHOD.apply(plane, fitted, combined.METHOD.settings(shared), progress)
+        run = combined.METHOD.apply(plane, fitted, same, progress)
         note = Note(
             "With all six switches on this is the combined model, which runs until every neuron has fired."
         )
         run.report = replace(run.report, notes=(*run.report.notes, note))
         return run
 
+    def tiling(self, survey: Survey, fitted: Fitted, settings: Settings, progress: Progress) -> Tiling:
+        if (same := _as_combined(settings)) is None:
+            return super().tiling(survey, fitted, settings, progress)
+        return combined.METHOD.tiling(survey, fitted, same, progress)
+
     def derived(self, network: FreeNetwork) -> dict[str, Cell]:
         return {"T": network.threshold.start, "β": network.beta}
+
+
+def _as_combined(settings: Settings) -> Settings | None:
+    """The combined model's settings, if these amount to that model."""
+    same_linking = settings["kernel"] == "inverse-square" or settings["linking_threshold"] == 0
+    if not (
+        all(settings[each.name] for each in SWITCHES) and same_linking and settings["linking_shape"] == "step"
+    ):
+        return None
+    return combined.METHOD.settings({each.name: settings[each.name] for each in combined.METHOD.parameters})
 
 
 def _threshold(settings: Settings) -> DynamicThreshold:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from pcnn_desktop.core.arrays import Bytes
 from pcnn_desktop.core.errors import InputError
 from pcnn_desktop.core.image import Plane
 from pcnn_desktop.core.parameters import Parameter, Settings, Value
@@ -12,10 +13,11 @@ from pcnn_desktop.engine.run import Run
 from pcnn_desktop.engine.single_pass.linking import Linking, Weighted
 from pcnn_desktop.engine.single_pass.network import SinglePass
 from pcnn_desktop.engine.single_pass.record import MOST_LABELS, Step
-from pcnn_desktop.methods.base import Fitted, Method, Needs
+from pcnn_desktop.methods.base import Fitted, Method, Needs, Tiling
 from pcnn_desktop.methods.empty import is_empty
 from pcnn_desktop.methods.full_scale import OFFSET, SCALE, fixed_stimulus, greatest_stimulus, shared_scale
 from pcnn_desktop.methods.scale_bars import content_of
+from pcnn_desktop.methods.survey import Survey
 from pcnn_desktop.methods.thesis.planned import RADIUS
 
 
@@ -56,7 +58,21 @@ class Combined(Method):
         return {name: value for name, value in shared.items() if settings[name] is None}
 
     def apply(self, plane: Plane, fitted: Fitted, settings: Settings, progress: Progress) -> Run:
-        chosen: Settings = scale_and_threshold([plane], settings)
+        chosen = scale_and_threshold([plane], settings)
+        return self._run(plane, chosen, settings, is_empty(content_of(plane)), progress)
+
+    def tiling(self, survey: Survey, fitted: Fitted, settings: Settings, progress: Progress) -> Tiling:
+        chosen = scale_and_threshold([survey.mosaic], settings)
+        empty = is_empty(content_of(survey.mosaic)) and is_empty(content_of(survey.overview(progress)))
+
+        def run_tile(tile: Plane, samples: Bytes | None, progress: Progress) -> Run:
+            return self._run(tile, chosen, settings, empty, progress)
+
+        return Tiling(run_tile)
+
+    def _run(
+        self, plane: Plane, chosen: Settings, settings: Settings, empty: bool, progress: Progress
+    ) -> Run:
         stimulus, first, decay = fixed_stimulus(plane, chosen), chosen["threshold"], settings["decay"]
         if first >= decay * (MOST_LABELS - 2):
             raise InputError(
@@ -69,7 +85,7 @@ class Combined(Method):
             network.fire(Step.grey(network.steps + 1, threshold, settings["beta"]))
             threshold -= decay
         run = network.finish(report=Report(chosen))
-        run.empty = is_empty(content_of(plane))
+        run.empty = empty
         return run
 
 

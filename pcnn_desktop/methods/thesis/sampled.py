@@ -12,6 +12,7 @@ from pcnn_desktop.core.progress import Progress, part, silent
 from pcnn_desktop.engine.run import Run
 from pcnn_desktop.methods.base import Fitted, Method, Needs, Sampled, Tiling
 from pcnn_desktop.methods.scaling import grey
+from pcnn_desktop.methods.survey import Survey
 from pcnn_desktop.methods.thesis.class_samples import ClassSamples
 from pcnn_desktop.methods.thesis.class_statistics import measure
 from pcnn_desktop.methods.thesis.value_range import ValueRange
@@ -69,7 +70,7 @@ class SampledMethod(Method):
         samples = self._measure(examples, part(progress, 0, 0.1))
         return self.run(self._seen(target.plane), samples, settings, part(progress, 0.1, 1))
 
-    def tiling(self, survey: Plane, fitted: Fitted, settings: Settings, progress: Progress) -> Tiling:
+    def tiling(self, survey: Survey, fitted: Fitted, settings: Settings, progress: Progress) -> Tiling:
         return Tiling(lambda tile, samples, its_progress: self.apply(tile, fitted, settings, its_progress))
 
     def unfamiliarity(self, plane: Plane, fitted: Fitted) -> float:
