@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from pcnn_desktop.batch.inputs import Input
-from pcnn_desktop.export.kinds import KINDS, Exporter, ExportKind
+from pcnn_desktop.export.kinds import KINDS, OUTPUT, Exporter, ExportKind
 
 LONGEST = 150
 """Bytes. A file's name may have 255, and an export adds its ending."""
@@ -61,7 +61,7 @@ def folded(name: str) -> str:
 
 def _names_behind(file: str) -> Iterator[str]:
     """The names that could have an export called `file`."""
-    return (file.rpartition(f"-{kind.name}")[0] for kind in KINDS)
+    return (file.rpartition(f"-{kind.name}")[0] for kind in (*KINDS, OUTPUT))
 
 
 def _candidates(each: Input, same_stem: int, same_name: int) -> Iterator[str]:

@@ -14,7 +14,7 @@ from pcnn_desktop.core.image import PixelSize
 from pcnn_desktop.core.typed import match_name, read_list, read_pixel_size
 from pcnn_desktop.core.view import View
 from pcnn_desktop.experiments.catalogue import ALL, EXPERIMENTS
-from pcnn_desktop.export.kinds import KINDS
+from pcnn_desktop.export.kinds import KINDS, OUTPUT
 from pcnn_desktop.methods.catalogue import DEFAULT_WITH_SAMPLES, DEFAULT_WITHOUT_SAMPLES
 from pcnn_desktop.version import __version__
 
@@ -189,10 +189,11 @@ def _setting(text: str) -> tuple[str, str]:
 
 
 def _kinds(text: str) -> list[str]:
-    kinds = [match_name(kind, [*EXPORTS, "all"]) or kind.strip() for kind in text.split(",")]
-    if unknown := [kind for kind in kinds if kind not in (*EXPORTS, "all")]:
+    known = [*EXPORTS, OUTPUT.name, "all"]
+    kinds = [match_name(kind, known) or kind.strip() for kind in text.split(",")]
+    if unknown := [kind for kind in kinds if kind not in known]:
         raise argparse.ArgumentTypeError(f"{unknown[0]!r} is not one of {', '.join(EXPORTS)}, or all")
-    return EXPORTS if "all" in kinds else kinds
+    return EXPORTS + [OUTPUT.name] * (OUTPUT.name in kinds) if "all" in kinds else kinds
 
 
 def _region(text: str) -> View:

@@ -16,7 +16,7 @@ _THINNEST = 0.5
 
 @dataclass(frozen=True, eq=False)
 class Kernel:
-    """Float64 weights, none negative, with odd sides. The neuron is at the centre, with weight 0."""
+    """Float64 weights with odd sides. The neuron is at the centre, with weight 0."""
 
     matrix: Array
 
@@ -32,8 +32,13 @@ class Kernel:
 
     @cached_property
     def total(self) -> float:
-        """L_max, the sum of the weights."""
-        return float(self.matrix.sum())
+        """L_max, the sum of the weights above 0."""
+        return float(np.maximum(self.matrix, 0).sum())
+
+    @property
+    def inhibits(self) -> bool:
+        """Whether a weight is negative. The compiled single pass cannot take that."""
+        return bool(self.matrix.min() < 0)
 
 
 @lru_cache(maxsize=16)
@@ -59,6 +64,7 @@ def as_kernel(weights: ArrayLike) -> Kernel:
     radius = max(given.shape) // 2
     matrix = np.pad(given, [(radius - side // 2,) * 2 for side in given.shape])
     matrix[radius, radius] = 0
-    if not (matrix.min() >= 0 and 1e-6 <= matrix.max() <= 1e6):
-        raise InputError("A kernel's weights must not be negative, and the largest must be from 1e-6 to 1e6.")
-    return Kernel(np.where(matrix > 1e-12 * matrix.max(), matrix, 0))
+    largest = np.abs(matrix).max()
+    if not 1e-6 <= largest <= 1e6:
+        raise InputError("The size of a kernel's largest weight must be from 1e-6 to 1e6.")
+    return Kernel(np.where(np.abs(matrix) > 1e-12 * largest, matrix, 0))

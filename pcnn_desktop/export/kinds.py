@@ -58,11 +58,13 @@ KINDS = (
     ExportKind("smoothed", "Smoothed image", _PICTURE, "The grey image, less impulse noise.", True),
     ExportKind("time-signature", "Time signature", (".csv",), "How many neurons fired in each step.", True),
 )  # fmt: skip
+OUTPUT = ExportKind("output", "Plug-in's image", (".tif", ".tiff"), "The image that a plug-in gives.", True)
+"""No built-in method has one, so it is written only when it is asked for by name."""
 
 
 def find_kind(name: str) -> ExportKind:
     """The kind of this name."""
-    for kind in KINDS:
+    for kind in (*KINDS, OUTPUT):
         if kind.name == name:
             return kind
     raise InputError(f"There is no export {name!r}. Choose from {', '.join(kind.name for kind in KINDS)}.")
@@ -91,6 +93,8 @@ class Exporter:
             return "The image is too large for an overlay picture. Choose a region or a reduction."
         if kind.name == "probabilities" and not _gives_probabilities(self.result.units[0].run):
             return f"{method} gives no probabilities. Use the competitive method for those."
+        if kind is OUTPUT and "output" not in self.result.units[0].run.fields:
+            return f"{method} gives no image. A plug-in gives one by setting network.output."
         if kind.name == "masks" and len(self.result.all_classes) > MAX_CLASSES:
             return f"{method} gave over {MAX_CLASSES} labels, too many for a mask each. Export the labels."
         if (

@@ -129,6 +129,12 @@ def smoothed(result: Result, progress: Progress, path: Path) -> None:
     _write(result, path, planes)
 
 
+def output(result: Result, progress: Progress, path: Path) -> None:
+    """Float32, with NaN at ignored pixels."""
+    assert result.output is not None
+    _write(result, path, list(result.output.reshape(-1, *result.image.shape).astype(np.float32)))
+
+
 def time_signature(result: Result, progress: Progress, path: Path) -> None:
     """A row for each step of each plane, or of each time point's volume."""
     rows = [

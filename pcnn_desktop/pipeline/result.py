@@ -181,6 +181,11 @@ class Result:
         """(height, width) from 0 to 1, if the method gives it."""
         return self._whole(lambda run, view: run.uncertainty(view))
 
+    @cached_property
+    def output(self) -> Array | None:
+        """(height, width) floats, NaN at ignored pixels, if a plug-in's method gives an image."""
+        return self._whole(lambda run, view: run.field("output", 0, view) if "output" in run.fields else None)
+
     @property
     def classes(self) -> tuple[PixelClass, ...]:
         """What the labels stand for: the user's classes, or the method's own if it takes no samples."""

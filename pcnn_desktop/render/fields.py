@@ -13,7 +13,7 @@ from pcnn_desktop.render.rgba import levels, premultiplied
 
 USES = {"edges": "Edge map", "smoothed": "Smoothed image"}
 LEADS = {name: f"Lead after {STAGES[stage].title.lower()}" for name, stage in LEAD_FIELDS.items()}
-TITLES = FIELDS | USES | LEADS
+TITLES = FIELDS | USES | {"output": "Plug-in's image"} | LEADS
 """The title of everything that can be shown in place of the image."""
 
 NO_VALUE = "#3a3d44"
@@ -36,7 +36,7 @@ def field_bar(run: Run, name: str, layer: int | None) -> ColourBar:
     low, high = usual_range(values) if len(values) else (0, 1)
     if name == "margin" or (name == "energy" and low < 0 < high):
         return _diverging_bar(TITLES[name], low, high)
-    return ColourBar(TITLES[name], low, high, _colour_map("viridis"))
+    return ColourBar(TITLES[name], low, high, _colour_map("gray" if name == "output" else "viridis"))
 
 
 def use_of(content: PictureContent, name: str) -> tuple[Array, ColourBar]:

@@ -29,3 +29,15 @@ def halving(network, beta):
         network.fire(threshold, beta)
         threshold /= 2
     return network.steps + 1
+
+
+@method(Parameter("beta", "Linking", float, 0.2, "The strength of linking.", high=1, symbol="β"), free=True)
+def pulse_counts(network, beta):
+    """Runs freely, with near neighbours that excite and far ones that inhibit. Its image is the counts."""
+    network.weights = np.pad(np.ones((3, 3)), 1, constant_values=-0.4)
+    threshold, counts = np.ones(network.stimulus.shape), 0
+    for _ in range(40):
+        network.fire(threshold, beta)
+        threshold = 0.85 * threshold + 0.5 * network.pulses
+        counts += network.pulses
+    network.output = counts

@@ -65,10 +65,15 @@ class Custom(Linking):
         """Slices of as many neurons as one call of the rule sees."""
         return bands(neurons, max(1, LINKS_A_CALL // len(self.kernel.weights)))
 
-    def around(self, stimulus: Stimulus, pixels: Array) -> tuple[Array, Mask]:
-        """(neighbours, neurons): each neighbour's index in the flat image, and whether the link exists."""
+    def around(self, stimulus: Stimulus, pixels: Array, sign: int = 1) -> tuple[Array, Mask]:
+        """(neighbours, neurons): each neighbour's index in the flat image, and whether the link exists.
+
+        With a `sign` of −1 they are those that hear the neuron, and not those that it hears.
+        """
         shape, valid = stimulus.plane.shape, stimulus.plane.valid
-        rows, columns = np.array(np.divmod(pixels, shape[1]))[:, None] + self.kernel.offsets.T[..., None]
+        rows, columns = (
+            np.array(np.divmod(pixels, shape[1]))[:, None] + sign * self.kernel.offsets.T[..., None]
+        )
         inside = (rows >= 0) & (rows < shape[0]) & (columns >= 0) & (columns < shape[1])
         near = (rows * shape[1] + columns) * inside
         return near, inside if valid is None else inside & valid.ravel()[near] & valid.ravel()[pixels]
@@ -146,8 +151,8 @@ class _CustomWaves:
         return fires
 
     def _linked_to(self, front: Array, arrival: Array) -> Array:
-        """The waiting neurons beside a front. The kernel is symmetric, so they are its neighbours."""
-        near, present = self._linking.around(self._stimulus, front)
+        """The waiting neurons that hear a front."""
+        near, present = self._linking.around(self._stimulus, front, -1)
         return np.unique(near[present & (arrival.ravel()[near] == 0)])
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pcnn_desktop.core.arrays import Array
+from pcnn_desktop.core.arrays import Array, Mask
 from pcnn_desktop.core.jit import compiled
 from pcnn_desktop.core.progress import Progress
 from pcnn_desktop.core.rows import row_bands
@@ -27,9 +27,9 @@ class SinglePass:
         self._steps: list[Step] = []
         self._fronts: list[Array] = []
         self._frames = 0
-        self._arrival = np.zeros(stimulus.plane.shape, np.uint16)
+        self.arrival = np.zeros(stimulus.plane.shape, np.uint16)
         valid = stimulus.plane.valid
-        self._neurons = self._arrival.size if valid is None else int(np.count_nonzero(valid))
+        self._neurons = self.arrival.size if valid is None else int(np.count_nonzero(valid))
         self.waiting = self._neurons
         """How many neurons have yet to fire."""
 
@@ -38,6 +38,11 @@ class SinglePass:
         """How many steps have run."""
         return len(self._steps)
 
+    @property
+    def pulses(self) -> Mask:
+        """Who fired in the last step."""
+        return self.arrival > np.int64(self._frames - len(self._fronts[-1]))
+
     def fire(self, step: Step) -> int:
         """Set the threshold, run waves until nothing changes, and return how many neurons fired."""
         fronts, first, waiting = [], self._frames, self.waiting
@@ -45,7 +50,7 @@ class SinglePass:
         self._waves.begin(step, first)
         while True:
             sizes = np.empty(min(self._room(), WAVES_A_CALL), np.int32)
-            waves = self._waves.advance(self._arrival, self._frames, sizes)
+            waves = self._waves.advance(self.arrival, self._frames, sizes)
             if waves == 0:
                 break
             fronts.append(sizes[:waves].copy())
@@ -70,7 +75,7 @@ class SinglePass:
         labels = self._label(waves, left=0 if rest is None else len(timeline))
         beta = np.repeat([step.beta for step in steps], waves, axis=0)
         carried = np.array([step.carried for step in steps])
-        record = Record(self._stimulus, self._arrival, labels, timeline, beta, carried)
+        record = Record(self._stimulus, self.arrival, labels, timeline, beta, carried)
         return SinglePassRun(record, self._linking, report)
 
     def _report(self) -> None:
@@ -78,13 +83,13 @@ class SinglePass:
 
     def _room(self) -> int:
         """How many more frames `arrival` can hold, after widening it if it is full."""
-        if self._frames == np.iinfo(self._arrival.dtype).max:
-            self._arrival = self._arrival.astype(np.uint32)
-        return np.iinfo(self._arrival.dtype).max - self._frames
+        if self._frames == np.iinfo(self.arrival.dtype).max:
+            self.arrival = self.arrival.astype(np.uint32)
+        return np.iinfo(self.arrival.dtype).max - self._frames
 
     def _label(self, waves: Array, left: int) -> Array:
         """Give the arrival `left` to the neurons that still wait, and label them all."""
-        arrival, valid = self._arrival, self._stimulus.plane.valid
+        arrival, valid = self.arrival, self._stimulus.plane.valid
         numbers = [0, *(step.label for step in self._steps)]
         by_step = np.array(numbers, np.min_scalar_type(max(numbers)))
         by_arrival, labels = np.repeat(by_step, [1, *waves]), np.empty(arrival.shape, by_step.dtype)

@@ -24,6 +24,7 @@ TIPS = {
     "arrival": "The wave, counted through the run, at which each neuron first fired",
     "edges": "The pixels that fire in another step than a neighbour",
     "smoothed": "The grey image, with its impulse noise removed",
+    "output": "The image that a plug-in's method gives besides its labels",
 } | {
     name: f"{STAGES[stage].help}. Red where the layer, or the class that won, is then ahead"
     for name, stage in LEAD_FIELDS.items()
