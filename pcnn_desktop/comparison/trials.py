@@ -34,6 +34,7 @@ from pcnn_desktop.render.grid import Grid
 
 THUMBNAIL = 400
 MEAN_IOU, ENERGY = "Mean IoU", "Final energy"
+MANY_REGIONS = "* Each region counts as the class that it overlaps most, which flatters the score."
 _MOST_NAMED = 8
 _REHEARSAL_PIXELS = 5000
 
@@ -143,7 +144,11 @@ class TrialPlane:
         result = segment(project, shown, part(progress, 0, share), plane=self.plane)
         seconds = time.perf_counter() - began
         content = PictureContent(
-            project, shown, self.plane, result, look=Look(opacity=0.7, show_samples=False)
+            project,
+            shown,
+            self.plane,
+            result,
+            look=Look(opacity=0.7, show_samples=False, numbers_from=math.inf),
         )
         thumbnail = compose(content, Grid.over(View.whole(shown.image.shape), THUMBNAIL)).rgba
 

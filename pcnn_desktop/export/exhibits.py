@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from pcnn_desktop.analysis.charts import Chart
 from pcnn_desktop.analysis.run_charts import moment
-from pcnn_desktop.comparison.trials import Trial
+from pcnn_desktop.comparison.trials import MANY_REGIONS, Trial
 from pcnn_desktop.core.arrays import Bytes
 from pcnn_desktop.core.errors import InputError
 from pcnn_desktop.core.progress import Progress, in_turn, silent
@@ -49,6 +49,8 @@ class Exhibit:
     panels: Sequence[Panel] = ()
     bar: ColourBar | None = None
     legend: Legend = ()
+    note: str = ""
+    """A footnote to the pictures."""
     charts: Sequence[Chart] = ()
     table: Table = field(default_factory=Table)
 
@@ -87,7 +89,9 @@ def of_frames(
     content: PictureContent, frames: Sequence[int | None], page: Page, progress: Progress = silent
 ) -> Exhibit:
     """A run at each of some frames. None is the finished result."""
-    titles = ["" if frame is None else moment(content.run, frame).capitalize() for frame in frames]
+    titles = [
+        "" if frame is None else moment(content.run, frame, brief=True).capitalize() for frame in frames
+    ]
     contents = [replace(content, frame=frame) for frame in frames]
     return of_pictures([*zip(titles, contents, strict=True)], page, progress)
 
@@ -102,7 +106,10 @@ def of_trials(trials: Sequence[Trial], table: Table) -> Exhibit:
     if not panels:
         raise InputError("There is no result to show.")
     legends = {each.legend for each in trials if not each.problem}
-    return Exhibit(panels, legend=legends.pop() if len(legends) == 1 else (), table=table)
+    images = max(len(each.by_image) for each in trials)
+    notes = [f"Each IoU is the mean of {images} images."] * (images > 1)
+    notes += [MANY_REGIONS] * any(each.regions for each in trials)
+    return Exhibit(panels, None, legends.pop() if len(legends) == 1 else (), " ".join(notes), table=table)
 
 
 def _legend(content: PictureContent, picture: Picture) -> Legend:

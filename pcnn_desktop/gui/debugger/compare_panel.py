@@ -161,7 +161,13 @@ class ComparePanel(QWidget):
         session, found = self._session, self.comparison.answer
         now, shown, pinned = session.runner.current, session.project_image, self._pinned.outcome
         assert found and now and shown
-        look = replace(Look.of(session.display), field=None, show_errors=False, show_uncertainty=False)
+        look = replace(
+            Look.of(session.display),
+            field=None,
+            show_objects=False,
+            show_errors=False,
+            show_uncertainty=False,
+        )
         content = PictureContent(session.project, shown, session.plane, now.result, look=look)
         panels, table = [(describe_run(now), content)], found.scores
         if pinned:

@@ -6,7 +6,7 @@ from PySide6.QtCore import QPoint, QRect, QSize, Qt, Signal
 from PySide6.QtGui import QIcon, QImage, QPainter, QPixmap
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
-from pcnn_desktop.comparison.trials import MEAN_IOU, Candidate, Trial, TrialPlane
+from pcnn_desktop.comparison.trials import MANY_REGIONS, MEAN_IOU, Candidate, Trial, TrialPlane
 from pcnn_desktop.comparison.truth import SCORES
 from pcnn_desktop.core.progress import Progress
 from pcnn_desktop.gui.app.session import Session
@@ -14,7 +14,6 @@ from pcnn_desktop.gui.app.status import Activity, duration
 from pcnn_desktop.gui.widgets.basic import button, column, describe, row, text_label, tooltip
 
 THUMBNAIL = QSize(164, 124)
-MANY_REGIONS = "* Each region counts as the class that it overlaps most, which flatters the score."
 
 
 class Gallery(QWidget):
