@@ -176,9 +176,9 @@ class ProbePanel(QWidget):
             )
         self.history.view.show_cursor(position(run, reading.frame))
         self.when.setText(f"In {moment(run, reading.frame)}")
-        kept = slice(int(run.layers_are_classes), None)  # A class's S is its F.
-        rows = [[*[names[each.layer]] * several, *_cells(reading, each)[kept]] for each in probe.traces]
-        self.values.show_table(Table(("Layer",) * several + SYMBOLS[kept], rows))
+        first = int(run.layers_are_classes)  # A class's S is its F.
+        rows = [[*[names[each.layer]] * several, *_cells(reading, each)[first:]] for each in probe.traces]
+        self.values.show_table(Table((*["Layer"] * several, *SYMBOLS[first:]), rows))
         if several:
             self.values.selectRow(list(names).index(trace.layer))
         self.neighbours.show_probe(probe)
