@@ -4,8 +4,9 @@ import pytest
 from pcnn_desktop.core.errors import Cancelled
 from pcnn_desktop.core.progress import silent
 from pcnn_desktop.core.view import View
-from pcnn_desktop.engine.competition.network import DIRECTIONS, FULL_WEIGHT, CompetitiveNetwork, compete
+from pcnn_desktop.engine.competition.network import DIRECTIONS, FULL_WEIGHT, CompetitiveNetwork
 from pcnn_desktop.engine.competition.run import CompetitionRun
+from pcnn_desktop.engine.competition.waves import compete
 
 CLASSES = (2, 5, 9)
 SHAPES = [
@@ -20,6 +21,8 @@ SHAPES = [
     (3, 1, 8),
     (2, 7, 2),
     (1, 5, 6),
+    (4, 130),
+    (2, 3, 64),
 ]
 STEPS = {2: DIRECTIONS, 3: [*((0, *step) for step in DIRECTIONS), (1, 0, 0)]}
 
@@ -68,7 +71,7 @@ def literal_frames(network):
             yield step, threshold, linking, activity, fired
 
 
-@pytest.fixture(params=range(22))
+@pytest.fixture(params=range(26))
 def case(request):
     network = random_network(request.param)
     return CompetitionRun(network, CLASSES, silent), list(literal_frames(network))
@@ -147,11 +150,12 @@ def test_a_front_may_take_more_waves_than_the_kernel_counts_at_once():
     assert np.array_equal(run.wave[0], np.arange(70_000))
 
 
-@pytest.mark.parametrize("seed", range(22))
+@pytest.mark.parametrize("seed", range(26))
 def test_waves_that_are_shared_among_cores_give_the_same_pulses(seed, monkeypatch):
     alone = compete(random_network(seed), silent)
-    monkeypatch.setattr("pcnn_desktop.engine.competition.network.WIDE", 2)
-    monkeypatch.setattr("pcnn_desktop.engine.competition.network.cores", lambda: 2 + seed % 3)
+    monkeypatch.setattr("pcnn_desktop.engine.competition.waves.WIDE", 0)
+    monkeypatch.setattr("pcnn_desktop.engine.competition.waves.BAND", (4 + seed % 2 * 4,) * 2)
+    monkeypatch.setattr("pcnn_desktop.engine.competition.waves.cores", lambda: 2 + seed % 3)
     shared = compete(random_network(seed), silent)
     assert np.array_equal(shared.layer, alone.layer) and np.array_equal(shared.arrival, alone.arrival)
     assert np.array_equal(shared.timeline.front, alone.timeline.front)

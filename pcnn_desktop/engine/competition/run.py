@@ -13,11 +13,11 @@ from pcnn_desktop.core.view import View
 from pcnn_desktop.engine.competition.network import (
     STRONGEST,
     CompetitiveNetwork,
-    compete,
     energies,
     inputs,
     neighbours,
 )
+from pcnn_desktop.engine.competition.waves import compete
 from pcnn_desktop.engine.probe_text import comparison, ignored_probe
 from pcnn_desktop.engine.run import FIELDS, Energy, Neighbour, Probe, Run, Trace
 from pcnn_desktop.engine.stages import LEAD_FIELDS, FeedingStages, lead_of

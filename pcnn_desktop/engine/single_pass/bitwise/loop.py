@@ -16,16 +16,8 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from pcnn_desktop.core.arrays import Array
 from pcnn_desktop.core.jit import compiled
-from pcnn_desktop.engine.single_pass.bitwise.simd import (
-    LANES,
-    above,
-    count_ones,
-    flip,
-    load,
-    positive,
-    prefetch,
-    scaled_sum,
-)
+from pcnn_desktop.core.simd.lanes import as_bits, load, scaled_sum
+from pcnn_desktop.core.simd.words import LANES, count_ones, flip, positive, prefetch
 
 Word = np.uint64
 NONE, ONE, LAST, ALL = Word(0), Word(1), Word(LANES - 1), Word(2**LANES - 1)
@@ -146,7 +138,7 @@ def fire(words: Words, sums: Sums | None, start: int, stop: int, arrival: Array,
 def _send(carries: Array, active: Array, fresh: Array, start: int, stop: int) -> None:
     """Make what the front's pulses carry positive."""
     for index in range(start, stop):
-        prefetch(carries, LANES * np.int64(active[min(index + AHEAD, stop - 1)]))
+        prefetch(carries, LANES * np.int64(active[min(index + AHEAD, stop - 1)]), LANES)
         flip(carries, LANES * np.int64(active[index]), fresh[index], SIGN)
 
 
@@ -235,14 +227,14 @@ def _compare_sums(words: Words, sums: Sums, start: int, stop: int) -> bool:
     for index in range(start, stop):
         word = words.active[index]
         first, soon = LANES * np.int64(word), LANES * np.int64(words.active[min(index + AHEAD, stop - 1)])
-        prefetch(sums.needed, soon)
-        prefetch(carries, soon + LANES * words.pitch)
-        total = scaled_sum(positive(load(carries, first + distances[0])), weights[0], 0)
+        prefetch(sums.needed, soon, LANES)
+        prefetch(carries, soon + LANES * words.pitch, LANES)
+        total = scaled_sum(positive(load(carries, first + distances[0], LANES)), weights[0], 0)
         for tap in range(1, len(weights)):
-            total = scaled_sum(positive(load(carries, first + distances[tap])), weights[tap], total)
-        needed = load(sums.needed, first)
-        sure = above(scaled_sum(total, 1 - sums.doubt, -sums.slack), needed) & words.open[word]
-        doubtful = above(scaled_sum(total, 1 + sums.doubt, sums.slack), needed) & words.open[word] & ~sure
+            total = scaled_sum(positive(load(carries, first + distances[tap], LANES)), weights[tap], total)
+        needed = load(sums.needed, first, LANES)
+        sure = as_bits(scaled_sum(total, 1 - sums.doubt, -sums.slack) > needed) & words.open[word]
+        doubtful = as_bits(scaled_sum(total, 1 + sums.doubt, sums.slack) > needed) & words.open[word] & ~sure
         words.fresh[index], words.doubtful[index] = sure, doubtful
         doubted |= doubtful
     return bool(doubted != NONE)

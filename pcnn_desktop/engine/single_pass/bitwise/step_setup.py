@@ -10,8 +10,9 @@ import numpy as np
 
 from pcnn_desktop.core.arrays import Array
 from pcnn_desktop.core.jit import compiled
+from pcnn_desktop.core.simd.lanes import as_bits, load
+from pcnn_desktop.core.simd.words import LANES, prefetch, rank
 from pcnn_desktop.engine.single_pass.bitwise.loop import ALL, NONE, Levels, Sums, Word, Words
-from pcnn_desktop.engine.single_pass.bitwise.simd import LANES, above, load, prefetch, rank
 
 LEVELS = 13
 
@@ -42,9 +43,9 @@ def require_levels(
         _read(stored, pixels.shape, row, channel, values)
         for column in range(words.pitch):
             word = Word(words.origin + row * words.pitch + column)
-            prefetch(stored, ((row + 1) * pixels.shape[1] + LANES * column) * pixels.shape[2])
+            prefetch(stored, ((row + 1) * pixels.shape[1] + LANES * column) * pixels.shape[2], LANES)
             if words.open[word]:
-                level, higher = rank(load(values, LANES * column), cuts), ALL
+                level, higher = rank(load(values, LANES * column, LANES), cuts), ALL
                 if not first:
                     for bit in range(4):
                         same = ~(level[bit] ^ needed[word, bit])
@@ -83,10 +84,10 @@ def require_sums(
         for index, channel in enumerate(channels):
             _read(stored, pixels.shape, row, channel, values)
             for column in range(words.pitch if numbers[index].seed_cut > -np.inf else 0):
-                lanes = load(values, LANES * column)
-                words.fresh[first + column] &= above(lanes, numbers[index].seed_cut)
+                lanes = load(values, LANES * column, LANES)
+                words.fresh[first + column] &= as_bits(lanes > numbers[index].seed_cut)
                 if numbers[index].weakness == 0:
-                    words.open[first + column] &= above(lanes, numbers[index].open_cut)
+                    words.open[first + column] &= as_bits(lanes > numbers[index].open_cut)
             _scale(values, numbers[index])
             if carried[channel]:
                 _carry(values, carries)

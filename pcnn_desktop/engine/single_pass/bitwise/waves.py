@@ -8,11 +8,11 @@ import numpy as np
 from pcnn_desktop.core.arrays import Array, Mask
 from pcnn_desktop.core.limits import check_memory
 from pcnn_desktop.core.rows import row_bands
+from pcnn_desktop.core.simd.words import LANES
 from pcnn_desktop.core.threads import bands, cores, spread
 from pcnn_desktop.engine.single_pass import neurons
 from pcnn_desktop.engine.single_pass.bitwise import loop, step_setup
 from pcnn_desktop.engine.single_pass.bitwise.loop import ALL, NONE, WIDE, Levels, Sums, Word, Words
-from pcnn_desktop.engine.single_pass.bitwise.simd import LANES
 from pcnn_desktop.engine.single_pass.record import Step
 from pcnn_desktop.engine.stimulus import FLOOR
 
