@@ -26,6 +26,7 @@ from pcnn_desktop.methods import catalogue
 from pcnn_desktop.methods.base import Method, Needs
 from pcnn_desktop.pipeline.cache import Cache
 from pcnn_desktop.pipeline.result import Result
+from pcnn_desktop.pipeline.units import Part, fits_in_memory
 from pcnn_desktop.project.project import Project, ProjectImage
 from pcnn_desktop.project.segmenting import result_of
 from pcnn_desktop.render.compose import compose
@@ -37,6 +38,8 @@ MEAN_IOU, ENERGY = "Mean IoU", "Final energy"
 MANY_REGIONS = "* Each region counts as the class that it overlaps most, which flatters the score."
 _MOST_NAMED = 8
 _REHEARSAL_PIXELS = 5000
+_LARGEST_REGION, _MIDDLE_SIDE = 2**24, 1536
+"""A region of more pixels is tried on only in part, as a slide is: in a square of this side."""
 
 
 @dataclass(frozen=True)
@@ -88,7 +91,8 @@ class Trial:
 class TrialPlane:
     """One plane of a project, on which candidates are tried.
 
-    They are scored there or, with `every_truth`, on each plane of the project that has a truth.
+    They are scored there or, with `every_truth`, on each plane of the project that has a truth. An image
+    with a region is tried in that, and one too large for memory in the middle of the box that is `in_view`.
     """
 
     project: Project
@@ -96,6 +100,17 @@ class TrialPlane:
     plane: int = 0
     model_only: bool = False
     every_truth: bool = False
+    in_view: View | None = None
+
+    def view_of(self, image: ProjectImage) -> View | None:
+        """The box of an image that is tried, unless all of it is."""
+        stride, box = self.project.reduction, image.region or View.whole(image.image.shape)
+        if not image.region and fits_in_memory(image.image, stride, volume=self.project.is_volume(image)):
+            return None
+        if math.prod(box.shape) > _LARGEST_REGION * stride**2 or not image.region:
+            seen = self.in_view if image is self.project_image else None
+            box = ((seen and box.overlap(seen)) or box).middle(_MIDDLE_SIDE * stride)
+        return replace(box, stride=stride)
 
     def methods(self) -> list[Candidate]:
         """Every method that the samples allow."""
@@ -126,10 +141,22 @@ class TrialPlane:
 
     def _rehearse(self, candidate: Candidate, progress: Progress) -> None:
         """Run on a few pixels first, so that loading a method's kernels does not count in its time."""
-        stride = max(2, math.isqrt(math.prod(self.project_image.image.shape) // _REHEARSAL_PIXELS))
+        project, shown = candidate.adopted_in(self.project), self.project_image
+        if view := self.view_of(shown):
+            view = view.middle(math.isqrt(_REHEARSAL_PIXELS) * view.stride)
+        else:
+            stride = max(2, math.isqrt(math.prod(shown.image.shape) // _REHEARSAL_PIXELS))
+            project = replace(project, cleanup={"reduction": min(stride, 256)})
         with suppress(InputError):
-            project = replace(candidate.adopted_in(self.project), cleanup={"reduction": min(stride, 256)})
-            result_of(project, self.project_image, part(progress, 0, 0), plane=self.plane)
+            result_of(
+                project, shown, part(progress, 0, 0), part=Part(range(self.plane, self.plane + 1), view)
+            )
+
+    def _part(self, project: Project, image: ProjectImage, plane: int) -> Part:
+        """A volume that is too large for memory is tried on one slice."""
+        volume = project.is_volume(image) and fits_in_memory(image.image, project.reduction, volume=True)
+        depth = image.image.slices if volume else 1
+        return Part(range(plane // depth * depth, (plane // depth + 1) * depth), self.view_of(image))
 
     def _trial(self, candidate: Candidate, cache: Cache, progress: Progress) -> Trial:
         """The plane on screen is done with no cache, so that all the times are of the same work."""
@@ -141,7 +168,8 @@ class TrialPlane:
             1 / (1 + len(images) * self.every_truth),
             partial(result_of, model_only=self.model_only),
         )
-        result = segment(project, shown, part(progress, 0, share), plane=self.plane)
+        tried = self._part(project, shown, self.plane)
+        result = segment(project, shown, part(progress, 0, share), part=tried)
         seconds = time.perf_counter() - began
         content = PictureContent(
             project,
@@ -150,19 +178,20 @@ class TrialPlane:
             result,
             look=Look(opacity=0.7, show_samples=False, numbers_from=math.inf),
         )
-        thumbnail = compose(content, Grid.over(View.whole(shown.image.shape), THUMBNAIL)).rgba
+        thumbnail = compose(content, Grid.over(tried.view or View.whole(shown.image.shape), THUMBNAIL)).rgba
 
         def results(image: ProjectImage, progress: Progress) -> Iterator[Result]:
             assert image.truth is not None
-            depth = image.image.slices if project.is_volume(image) else 1
+            depth = len(self._part(project, image, 0).planes)
             planes = (
                 range(0, image.image.planes, depth) if self.every_truth else [self.plane // depth * depth]
             )
             for plane, its_progress in in_turn(
                 [at for at in planes if image.truth[at : at + depth].any()], progress
             ):
-                done = image is shown and plane in result.units[0].unit.planes
-                yield result if done else segment(project, image, its_progress, plane=plane, cache=cache)
+                wanted = self._part(project, image, plane)
+                done = image is shown and wanted == tried
+                yield result if done else segment(project, image, its_progress, part=wanted, cache=cache)
 
         by_image, regions = list[tuple[str, dict[str, float]]](), 0
         for image, its_progress in in_turn(images, part(progress, share, 1)):

@@ -36,11 +36,12 @@ def renumbered(truth: Bytes, moves: Mapping[int, int]) -> Bytes:
 
 
 def score(result: Result, truth: Bytes) -> Confusion:
-    """The result of one plane or volume against the image's truth, over the pixels that are not ignored.
+    """The result of one unit against the image's truth, but for its margin and its ignored pixels.
 
     A method with no samples cannot know the truth's numbers, so its labels are matched to them first.
     """
-    labels, unit = result.units[0].labels, result.units[0].unit
+    unit = result.units[0].unit
+    labels, unit = result.units[0].labels[unit.core_slices], unit.inner or unit
     truth = truth[unit.planes.start : unit.planes.stop, *unit.view.slices].reshape(labels.shape)
     if (valid := unit.read().valid) is not None:
         truth = truth * valid
@@ -88,7 +89,7 @@ def confusion_table(scored: Confusion, classes: Sequence[PixelClass]) -> Table:
 def share_that_differs(first: Result, second: Result) -> float:
     """The share of pixels that two results label differently, once labels of their own are matched.
 
-    They may be of different resolutions.
+    They are of the same part, or else of whole planes, which may be of different resolutions.
     """
     units = first.units[0], second.units[0]
     finest = min((each.unit.view for each in units), key=lambda view: view.stride)
@@ -96,7 +97,7 @@ def share_that_differs(first: Result, second: Result) -> float:
     ours, theirs = (
         each.labels.take(rows // stride, -2).take(columns // stride, -1)
         if stride > finest.stride
-        else each.labels
+        else each.labels[each.unit.core_slices]
         for each in units
         for stride in [each.unit.view.stride]
     )

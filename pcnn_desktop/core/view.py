@@ -63,6 +63,11 @@ class View:
         bottom, right = min(self.bottom, other.bottom), min(self.right, other.right)
         return View(top, left, bottom, right, other.stride) if top < bottom and left < right else None
 
+    def middle(self, side: int) -> "View":
+        """The middle of its rectangle, with at most so many of the image's pixels on a side."""
+        top, left = (self.top + self.bottom - side) // 2, (self.left + self.right - side) // 2
+        return self.overlap(View(top, left, top + side, left + side, self.stride)) or self
+
     def index_of(self, row: int, column: int) -> tuple[int, int] | None:
         """Where a pixel of the image is in the cut, or None if it is outside the rectangle."""
         if self.top <= row < self.bottom and self.left <= column < self.right:

@@ -12,5 +12,6 @@ def true_ids_of(objects: UnitObjects, true_objects: Array) -> Array:
 
 
 def match_unit(objects: UnitObjects, true_objects: Array) -> ObjectScores:
-    """Match the counted objects. Those that lie mostly in ignored pixels are not scored."""
-    return match_objects(objects.counted.ids, true_ids_of(objects, true_objects), objects.labels == 0)
+    """Match the counted objects. Those that lie mostly in ignored pixels or in a margin are not scored."""
+    unscored = (objects.labels == 0) | objects.unit.in_margin
+    return match_objects(objects.counted.ids, true_ids_of(objects, true_objects), unscored)

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from pcnn_desktop.core.arrays import sparse_zeros
+from pcnn_desktop.core.arrays import Mask, sparse_zeros
 from pcnn_desktop.core.image import Image, PixelSize, Plane
 from pcnn_desktop.core.label_spans import LabelSpans
 from pcnn_desktop.core.marked_image import MarkedImage, SharedIgnore, ignored_marks, ignored_mask
@@ -97,6 +97,13 @@ class Unit:
     def core_slices(self) -> tuple[slice, ...]:
         """The index that cuts that part from its labels."""
         return self.box_of(self.inner or self).slices
+
+    @property
+    def in_margin(self) -> Mask:
+        """Which of its labels lie outside that part."""
+        outside = np.ones(self.shape, bool)
+        outside[self.core_slices] = False
+        return outside
 
     @cached_property
     def key(self) -> Hashable:

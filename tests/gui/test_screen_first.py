@@ -7,11 +7,13 @@ import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 
+from pcnn_desktop.comparison import trials
 from pcnn_desktop.core.image import as_image
 from pcnn_desktop.core.marks import Mark, marks_of
 from pcnn_desktop.core.view import View
 from pcnn_desktop.experiments import scenes
 from pcnn_desktop.gui.app import on_screen, runner
+from pcnn_desktop.gui.debugger.gallery import Gallery
 from pcnn_desktop.gui.debugger.probing import Prober
 from pcnn_desktop.project.document import Document
 from pcnn_desktop.project.project import Project, ProjectImage
@@ -166,3 +168,43 @@ def test_a_views_labels_come_before_its_objects_on_a_clear_background(slide, set
     bare = compose(replace(content, result=None), grid).rgb
     background = content.resampling(grid).of(session.outcome.labels) == objects.result.background
     assert ((early == bare).all(axis=2) >= background).all() and (early != bare).any()
+
+
+def with_truth(session, **more):
+    truth = scenes.three_classes(1024).truth[None]
+    session.edit("Truth", session.project.with_image(replace(session.project_image, truth=truth, **more)))
+    return truth[0]
+
+
+def test_scores_and_a_pinned_run_follow_the_view(slide, large, settle):
+    session, truth = slide.session, with_truth(slide.session)
+    slide.docks["Compare"].present()
+    panel = slide.docks["Compare"].contents()
+    look_at(slide, BOX, settle)
+    slide.commands["pin-run"].trigger()
+    session.edit("Method", replace(session.project, method="threshold"))
+    pinned, now = (result_of(each, large.images[0]).labels for each in (large, session.project))
+    for box in (BOX, View(100, 100, 180, 200)):
+        look_at(slide, box, settle)
+        seen, found = session.outcome.screen.view.slices, panel.comparison.answer
+        assert found.scored.accuracy == pytest.approx((now == truth)[seen].mean())
+        assert found.differing == pytest.approx((now != pinned)[seen].mean(), abs=0.002)
+    assert "of the view" in panel.remark.text()
+    session.edit("Resolution", session.project.with_reduction(2))
+    settle(slide)
+    assert not slide.commands["unpin-run"].isEnabled()
+
+
+@pytest.mark.parametrize("region", [BOX, None])
+def test_trials_keep_to_the_region_or_to_the_middle_of_the_view(slide, large, settle, monkeypatch, region):
+    monkeypatch.setattr(trials, "fits_in_memory", runner.fits_in_memory)
+    monkeypatch.setattr(trials, "_MIDDLE_SIDE", 50)
+    truth = with_truth(slide.session, region=region)
+    look_at(slide, BOX, settle)
+    gallery = Gallery(slide.session)
+    gallery.start(lambda plane: [trials.Candidate(name, name) for name in ("threshold", "otsu")])
+    settle(slide)
+    box = region or slide.session.runner.in_view.middle(50)
+    right = result_of(replace(large, method="threshold"), large.images[0]).labels == truth
+    assert gallery.trials[0].scores["Accuracy"] == pytest.approx(right[box.slices].mean())
+    assert gallery.trials[1].scores and ("region" if region else "view") in gallery.status.text()

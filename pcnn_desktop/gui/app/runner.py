@@ -176,7 +176,8 @@ class Runner(QObject):
         """Its slice of a volume comes first."""
         self._unexpected = unexpected
         self._wanted: Request | None = None
-        self._box: View | None = None
+        self.in_view: View | None = None
+        """The box of the image that is on screen."""
         self._scale = 0.0
         self._sections: Sequence[Section] = ()
         self._parts: dict[SectionKind, ScreenPart] = {}
@@ -248,7 +249,7 @@ class Runner(QObject):
             return
         self.problem = ""
         if not (request and before and request.project_image.key == before.project_image.key):
-            self._box = None
+            self.in_view = None
         if request is None:
             self._empty_caches()
         if self.outcome and (request is None or request.place != self.outcome.request.place):
@@ -261,7 +262,7 @@ class Runner(QObject):
 
     def look_at(self, box: View, scale: float) -> None:
         """Take note of the box of the image that is on screen, and segment it if no result covers it."""
-        self._box, self._scale = box, scale
+        self.in_view, self._scale = box, scale
         self._follow_screen()
 
     def start(self) -> None:
@@ -313,8 +314,10 @@ class Runner(QObject):
         whole, volume = request.whole, len(request.planes) > 1
         sections = [each for each in self._sections if volume or each.kind == "XY"]
         sections.sort(key=lambda each: each.kind != self.pane_in_use)
-        scale = self._scale if self._box else on_screen.SCREEN_PIXELS**0.5 / (max(whole.shape) * whole.stride)
-        found = (ScreenPart.of(each, self._box or whole, scale, whole) for each in sections)
+        scale = (
+            self._scale if self.in_view else on_screen.SCREEN_PIXELS**0.5 / (max(whole.shape) * whole.stride)
+        )
+        found = (ScreenPart.of(each, self.in_view or whole, scale, whole) for each in sections)
         parts, size = [each for each in found if each], len(request.planes) * math.prod(whole.shape)
         quick = on_screen.SCREEN_VOXELS if volume else on_screen.SCREEN_PIXELS
         soon = size <= max(quick, 2 * sum(math.prod(each.view.shape) for each in parts))

@@ -132,21 +132,22 @@ class ComparePanel(QWidget):
         self._ask()
 
     def _ask(self) -> None:
-        project_image, current = self._session.project_image, self._session.runner.current
+        project_image, current = self._session.project_image, self._session.runner.final
+        pinned = self._pinned.outcome
         if project_image is None or self._session.outcome is None or not self.isVisible():
             self.comparison.ask(None)
-        elif current:
-            self.comparison.ask((project_image, current, self._pinned.outcome))
+        elif current and (pinned is None or pinned.screen == current.screen):
+            self.comparison.ask((project_image, current, pinned))
         self._show()
 
     def _show(self) -> None:
         session, pinned = self._session, self._pinned.outcome
         found = self.comparison.answer or Comparison(None)
         self.scored.setVisible(bool(found.scored and found.scored.classes))
-        self.scored.setEnabled(session.runner.current is not None)
+        self.scored.setEnabled(session.runner.final is not None)
         self.remark.setText(self._remark(found))
         self.remark.setVisible(bool(self.remark.text()))
-        self.export.setEnabled(bool(session.runner.current and (found.scored or found.differing is not None)))
+        self.export.setEnabled(bool(session.runner.final and (found.scored or found.differing is not None)))
         self.difference.setVisible(pinned is not None)
         if pinned:
             differing = "" if found.differing is None else f"\n{found.differing:.2%} of the pixels differ."
@@ -159,7 +160,7 @@ class ComparePanel(QWidget):
 
     def _export(self) -> None:
         session, found = self._session, self.comparison.answer
-        now, shown, pinned = session.runner.current, session.project_image, self._pinned.outcome
+        now, shown, pinned = session.runner.final, session.project_image, self._pinned.outcome
         assert found and now and shown
         look = replace(
             Look.of(session.display),
@@ -204,14 +205,16 @@ class ComparePanel(QWidget):
         project_image = self._session.project_image
         if project_image is None or project_image.truth is None:
             return "Load an image of the right answer to see the errors and the scores."
-        if found.scored is None and self._session.runner.screen_only:
-            return "Scores need the whole image. Clear any region, or choose a lower resolution."
+        in_parts = self._session.runner.screen_only
+        if in_parts and self._session.runner.caveat == "preview":
+            return "Scores need full detail. Zoom in, or choose a lower resolution."
         if found.scored is None:
             return "The scores appear after a run."
         if not found.scored.classes:
-            return "The truth labels no pixel of this plane."
+            return f"The truth labels no pixel of this {'view' if in_parts else 'plane'}."
+        where = "These scores are of the view. " * in_parts
         if found.matched:
-            return (
+            return where + (
                 "This method takes no samples, so each of its labels counts as the class that it fits best."
             )
-        return "Sampled pixels count in these scores." if project_image.marks else ""
+        return where + "Sampled pixels count in these scores." * bool(project_image.marks)

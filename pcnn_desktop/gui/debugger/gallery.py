@@ -1,6 +1,7 @@
 """Thumbnails of trials, which fill in as they finish."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 
 from PySide6.QtCore import QPoint, QRect, QSize, Qt, Signal
 from PySide6.QtGui import QIcon, QImage, QPainter, QPixmap
@@ -45,6 +46,7 @@ class Gallery(QWidget):
         below = row(self.status, self.activity, self.export, close)
         below.setStretch(0, 1)
         self.setLayout(column(self.list, below))
+        self._where = ""
         self._show_state()
 
     def start(
@@ -54,8 +56,12 @@ class Gallery(QWidget):
         session = self._session
         assert session.project_image
         plane = TrialPlane(
-            session.project, session.project_image, session.plane, session.model_only, every_truth
-        )
+            session.project, session.project_image, session.plane, session.model_only, every_truth,
+            session.runner.in_view,
+        )  # fmt: skip
+        view, region = plane.view_of(session.project_image), session.project_image.region
+        where = "the region" if view and replace(view, stride=1) == region else "the middle of the view"
+        self._where = f"These are of {where}. " if view else ""
 
         def work(progress: Progress) -> Iterator[Trial]:
             yield from plane.trials(candidates(plane), progress)
@@ -121,7 +127,9 @@ class Gallery(QWidget):
         scored = any(each.scores for each in self.trials)
         advice = "The best mean IoU is in bold." if scored else "Load a truth image to score them."
         footnote = MANY_REGIONS * any(each.regions for each in self.trials)
-        self.status.setText(f"Click a result to adopt it. {advice * (not self._worker.busy)} {footnote}")
+        self.status.setText(
+            f"{self._where}Click a result to adopt it. {advice * (not self._worker.busy)} {footnote}"
+        )
 
 
 def _caption(trial: Trial) -> str:
