@@ -38,11 +38,13 @@ class Scene:
     class_names: tuple[str, ...]
     paint: Callable[[Bytes], Bytes] = strokes
     pixel_size: PixelSize | None = None
+    colours: tuple[str, ...] = ()
 
     @property
     def classes(self) -> tuple[PixelClass, ...]:
-        """The classes, named, in their usual colours."""
-        return tuple(replace(default_class(n), name=name) for n, name in enumerate(self.class_names, 1))
+        """The classes, named, in their usual colours unless the scene has its own."""
+        named = tuple(replace(default_class(n), name=name) for n, name in enumerate(self.class_names, 1))
+        return tuple(replace(each, colour=c) for each, c in zip(named, self.colours, strict=False)) or named
 
     @cached_property
     def samples(self) -> Bytes:
@@ -62,9 +64,11 @@ class Scene:
         return self.image.plane()
 
 
-def three_classes(size: Size = 128, *, seed: int = 0, variances: Sequence[float] = VARIANCES) -> Scene:
+def three_classes(
+    size: Size = 128, *, seed: int = 0, variances: Sequence[float] = VARIANCES, layout: str = "shapes"
+) -> Scene:
     """The thesis's grey scene (Figure 2.10). Class 1 is the darkest."""
-    truth = lay_out("shapes", shape_of(size), 3)
+    truth = lay_out(layout, shape_of(size), 3)
     pixels = gaussian_pixels(truth, permuted(MEANS, 1), permuted(variances, 1), seed)
     return Scene("Three classes", pixels, truth, ("Dark", "Middle", "Bright"))
 

@@ -19,11 +19,20 @@ def install(shell: Shell, canvas: Canvas) -> None:
     shell.stage.insertWidget(0, LessonPanel(shell, guide))
     guide.changed.connect(shell.commands.refresh)
 
+    def add_neuron_pane() -> None:
+        if (page := guide.page) and (page.shows("neuron") or page.shows("traces")):
+            from pcnn_desktop.gui.learn.neuron_pane import NeuronPane  # pyqtgraph is slow to load.
+
+            guide.changed.disconnect(add_neuron_pane)
+            NeuronPane(shell, guide)
+
+    guide.changed.connect(add_neuron_pane)
+
 
 def _lesson_commands(guide: Guide) -> list[Command]:
     commands = [Command("tour", tour().title, "Learn", 0, tour().summary, partial(guide.start, tour()))]
     for number, (name, lesson) in enumerate(lessons().items(), 1):
-        text, start = f"{number}  {lesson.title}", partial(guide.start, lesson)
+        text, start = f"{number:\u2007>2}  {lesson.title}", partial(guide.start, lesson)
         commands.append(Command(f"lesson-{name}", text, "Learn", 100 + number, lesson.summary, start))
     return commands
 

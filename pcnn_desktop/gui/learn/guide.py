@@ -11,7 +11,7 @@ from pcnn_desktop.gui.app.jobs import Worker
 from pcnn_desktop.gui.app.shell import Shell
 from pcnn_desktop.gui.app.status import ProgressBar, ShownWhileBusy
 from pcnn_desktop.gui.dynamics.player import Player
-from pcnn_desktop.gui.dynamics.plots import Plots
+from pcnn_desktop.gui.dynamics.plots import PLOTS, Plots
 from pcnn_desktop.gui.learn.lessons import Lesson, Page
 from pcnn_desktop.gui.widgets.basic import STRETCH, button, column, row, text_label
 
@@ -66,12 +66,14 @@ class Guide(QObject):
         """Set up the page that many further on. With 0 it is this one, afresh."""
         self.index += count
         session, prepared = self._session, self.pages[self.index]
-        self._awaiting_run = False
+        page, self._awaiting_run = prepared.page, False
         self._player.pause()
         session.borrow(prepared.project)
         session.show(**vars(prepared.display) | {"presenting": session.display.presenting})
+        self._player.set_seconds(page.seconds, looping=page.loop)
+        self._plots.show_only(PLOTS if page.plots is None else page.plots)
         self._plots.turn_to(0)
-        self._plots.set_bayesian(prepared.page.bayesian)
+        self._plots.set_bayesian(page.bayesian)
         self.changed.emit()
         self._commands["fit"].trigger()
         self._awaiting_run = True

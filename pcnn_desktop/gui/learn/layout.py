@@ -1,15 +1,27 @@
 """Clears the window for a lesson or a presentation, and puts everything back afterwards."""
 
-from PySide6.QtCore import QByteArray, QObject, Qt
+from typing import NamedTuple
+
+from PySide6.QtCore import QByteArray, QObject, Qt, QTimer
 from PySide6.QtGui import QFont
 from PySide6.QtWidgets import QApplication
 
 from pcnn_desktop.gui.app.shell import BOTTOM, LEFT, Shell
+from pcnn_desktop.gui.dynamics.plots import PLOTS
 from pcnn_desktop.gui.learn.guide import Guide
 
 TYPE_PIXELS_AT_768 = 17
 PLOTS_SHARE = 0.33
 PROBE_SHARE = 0.36
+
+
+class Arrangement(NamedTuple):
+    """With `bare`, only the Dynamics dock stays, and the Probe dock if `probing`."""
+
+    bare: bool
+    probing: bool
+    plotting: bool
+    presenting: bool
 
 
 class LessonLayout(QObject):
@@ -21,7 +33,7 @@ class LessonLayout(QObject):
         self._own_layout: QByteArray | None = None
         self._own_window_state = Qt.WindowState.WindowNoState
         self._presenting = False
-        self._arranged: object = (False, False, False)
+        self._arranged: Arrangement | None = None
         guide.changed.connect(self._arrange)
         shell.session.display_changed.connect(self._follow_display)
         shell.session.place_changed.connect(self._need_image)
@@ -58,8 +70,10 @@ class LessonLayout(QObject):
 
     def _arrange(self) -> None:
         shell, page = self._shell, self._guide.page
-        probing = bool(page and page.pins)
-        wanted = (page is not None, self._presenting, probing)
+        named = page.plots if page else None
+        bare, plotting = self._presenting or named is not None, named is None or bool({*named} & {*PLOTS})
+        probing = bool(page and page.shows("probe"))
+        wanted = Arrangement(bare, probing, plotting, self._presenting) if page or bare else None
         if wanted == self._arranged:
             return
         self._arranged = wanted
@@ -67,26 +81,35 @@ class LessonLayout(QObject):
             self._own_layout = shell.saveState()
         else:
             shell.restoreState(self._own_layout)
-        if page or self._presenting:
-            self._clear(probing)
+        if wanted:
+            self._clear(wanted)
         else:
             self._own_layout = None
 
-    def _clear(self, probing: bool) -> None:
-        """A lesson's text takes the place of the docks on the left. A presentation keeps only the plots."""
-        shell = self._shell
+    def _clear(self, wanted: Arrangement) -> None:
+        """A lesson's text takes the place of the docks on the left."""
+        shell, probing = self._shell, wanted.probing
         shown = [shell.docks[title] for title in ("Dynamics", "Probe")[: 1 + probing]]
         for dock in shell.docks.values():
-            if dock not in shown and (self._presenting or shell.dockWidgetArea(dock) == LEFT):
+            if dock not in shown and (wanted.bare or shell.dockWidgetArea(dock) == LEFT):
                 dock.hide()
         for dock in shown:
             dock.present()
-        if not probing:
+        if not (probing or wanted.bare):
             shell.docks["Method"].raise_()
-        if self._presenting:
+        if wanted.presenting:
             shell.toolbar.hide()
             shell.setCorner(Qt.Corner.BottomRightCorner, BOTTOM)  # The plots need the whole width.
-            screen = shell.screen().size()
-            shell.resizeDocks(shown[:1], [round(PLOTS_SHARE * screen.height())], Qt.Orientation.Vertical)
-            if probing:
-                shell.resizeDocks(shown[1:], [round(PROBE_SHARE * screen.width())], Qt.Orientation.Horizontal)
+        self._size_docks()
+        QTimer.singleShot(0, self, self._size_docks)  # Plots that have just gone still hold their room.
+
+    def _size_docks(self) -> None:
+        shell, wanted = self._shell, self._arranged
+        if wanted is None or not wanted.bare:
+            return
+        room = shell.screen().size() if wanted.presenting else shell.size()
+        height = round(PLOTS_SHARE * room.height()) if wanted.plotting else 1
+        shell.resizeDocks([shell.docks["Dynamics"]], [height], Qt.Orientation.Vertical)
+        if wanted.probing and wanted.presenting:
+            width = round(PROBE_SHARE * room.width())
+            shell.resizeDocks([shell.docks["Probe"]], [width], Qt.Orientation.Horizontal)

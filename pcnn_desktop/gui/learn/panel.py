@@ -77,7 +77,7 @@ class LessonPanel(QWidget):
             self._fit_to_room()
             self.place.setText(f"{guide.lesson.title} · {guide.index + 1} of {len(guide.pages)}")
             self.title.setText(guide.page.title)
-            self.text.setText(_OPERATOR.sub("\xa0\\1\xa0", guide.page.text))
+            self.text.setText(_OPERATOR.sub("\xa0\\1\xa0", guide.page.text).replace("/", "/\u2060"))
             self.back.setEnabled(guide.can_turn(-1))
             self.onward.setText("Next" if guide.can_turn(1) else "Finish")
             self.page.verticalScrollBar().setValue(0)

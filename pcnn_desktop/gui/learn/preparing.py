@@ -73,6 +73,8 @@ def _warm_up(prepared: Prepared, progress: Progress) -> None:
     run = result.runs[0]
     last = len(run.timeline) - 1
     run.energy()
+    if prepared.display.object_layer and (fronts := result.units[0].objects.edited.layer.run):
+        fronts.energy()
     run.probe(0, 0, last)
     run.capture_chain(0, 0, last)
     whole = grid.Grid.over(View.whole(project_image.image.shape), 64)
