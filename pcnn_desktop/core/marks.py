@@ -121,6 +121,33 @@ def coverage(marks: Iterable[Mark]) -> Coverage:
     return known
 
 
+def taught(marks: Iterable[Mark]) -> Coverage:
+    """As `coverage`, but a pixel stays with the first stroke that gave it its class, unless outlined.
+
+    So a stroke that crosses others of its class leaves those as they were, with all that they have taught.
+    """
+    covered = coverage(marks := tuple(marks))
+    strokes = [index for index, mark in enumerate(marks) if not mark.object_id][::-1]
+    if len({marks[index].order for index in strokes}) < 2:
+        return covered
+    spans = np.concatenate([marks[index].spans for index in strokes], dtype=np.int32)
+    owners = np.repeat(strokes, [len(marks[index].spans) for index in strokes])
+    height = int(covered.spans[-1, 0]) + 1
+    painted, shown = (np.bincount(s[:, 0], s[:, 2] - s[:, 1], height) for s in (spans, covered.spans))
+    crossed = painted > shown if len(strokes) == len(marks) else painted > 0
+    spans, owners = spans[crossed[spans[:, 0]]], owners[crossed[spans[:, 0]]]
+    again = crossed[covered.spans[:, 0]] & np.isin(covered.owners, strokes)
+    found = [(covered.spans[~again], covered.owners[~again])]
+    for label in np.unique(covered.labels[covered.owners[again]]):
+        own = covered.labels[owners] == label
+        others = crossed[covered.spans[:, 0]] & ~(again & (covered.labels[covered.owners] == label))
+        pieces, top = uppermost(np.concatenate((spans[own], covered.spans[others])))
+        found.append((pieces[top < own.sum()], owners[own][top[top < own.sum()]]))
+    spans, owners = (np.concatenate(each) for each in zip(*found, strict=True))
+    tidy = np.argsort(spans[:, 0].astype(np.int64) << 32 | spans[:, 1], kind="stable")
+    return replace(covered, spans=spans[tidy], owners=owners[tidy])
+
+
 def rasterise(marks: Iterable[Mark], view: View, *, ids: bool = False) -> Array:
     """The label, or the object id, of each pixel of a view under the marks of one plane. 0 is unmarked."""
     covered = coverage(marks := tuple(marks))
@@ -134,7 +161,7 @@ def sample_spans(marks: Iterable[Mark], view: View) -> tuple[Array, Bytes, Array
 
     A mark that falls between the pixels of a view with a stride takes the nearest ones, so that none is lost.
     """
-    covered = coverage(marks)
+    covered = taught(marks)
     inside, all_owners = _in_view(covered, view)
     spans, owners = _on_grid(inside, all_owners, view.stride)
     if view.stride > 1:

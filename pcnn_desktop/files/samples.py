@@ -14,7 +14,7 @@ from pcnn_desktop.core.errors import InputError
 from pcnn_desktop.core.image import Image
 from pcnn_desktop.core.limits import MAX_CLASSES, check_memory
 from pcnn_desktop.core.marked_image import MarkedImage
-from pcnn_desktop.core.marks import Mark, coverage, marks_of
+from pcnn_desktop.core.marks import Mark, marks_of, taught
 from pcnn_desktop.core.spans import box_of, fill, shifted, union
 from pcnn_desktop.core.view import View
 from pcnn_desktop.files.annotations import Annotation, read_annotations
@@ -88,7 +88,7 @@ def _as_rois(marked: MarkedImage, classes: Mapping[int, PixelClass]) -> Iterator
 
     numbers, ordered = itertools.count(1), len({mark.order for mark in marked.marks}) > 1
     for plane in sorted({mark.plane for mark in marked.marks}):
-        covered = coverage(marks := marked.marks_on(plane))
+        covered = taught(marks := marked.marks_on(plane))
         for index, mark in enumerate(marks):
             its_class = classes.get(mark.label) or default_class(mark.label)
             for box, inside in _blocks(covered.spans[covered.owners == index]):

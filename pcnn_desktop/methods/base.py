@@ -37,11 +37,14 @@ class Sampled:
     """A plane and its samples, given as an array of class numbers or as spans.
 
     `order` is int32 in the shape of the plane: at each sample, the number of the stroke that drew it. Later
-    is larger, across all the examples of a fit. It is None if they are all one stroke.
+    is larger, across all the examples of a fit. It is None if they are all one stroke. A mosaic `follows`
+    if an earlier example is of the same image.
     """
 
-    def __init__(self, plane: Plane, samples: Bytes | LabelSpans, order: Array | None = None) -> None:
-        self.plane, self._given, self.order = plane, samples, order
+    def __init__(
+        self, plane: Plane, samples: Bytes | LabelSpans, order: Array | None = None, follows: bool = False
+    ) -> None:
+        self.plane, self._given, self.order, self.follows = plane, samples, order, follows
 
     @cached_property
     def samples(self) -> Bytes:

@@ -6,14 +6,14 @@ leaves the earlier examples just as they were, with all that a method has learne
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from pcnn_desktop.core.arrays import Array
-from pcnn_desktop.core.marks import Coverage, Mark, coverage
+from pcnn_desktop.core.marks import Coverage, Mark, coverage, taught
 from pcnn_desktop.methods.base import Sampled
 from pcnn_desktop.methods.stroke_rounds import round_ends
 from pcnn_desktop.pipeline.cache import Cache
@@ -66,19 +66,21 @@ def sampled_mosaics(
     units: Mapping[Unit, tuple[int, ...]], cache: Cache, *, ordered: bool
 ) -> list[SampledMosaic]:
     """The examples of some units, which are given with their channels, in the order of their strokes."""
-    slices = [(unit, each, coverage(each.marks)) for unit in units for each in unit.sampled_slices()]
+    slices = [(unit, each, taught(each.marks)) for unit in units for each in unit.sampled_slices()]
     ends, groups = _group_ends([covered for *_, covered in slices]), defaultdict[int, list[_Shown]](list)
     for unit, each, covered in slices:
         of_span = ends.searchsorted(covered.orders)[covered.owners]
         for group in np.unique(of_span).tolist():
             groups[group].append(_Shown(unit, each, covered, np.flatnonzero(of_span == group)))
-    keys = {
-        group: (group, ordered, *((each.key, units[each.unit]) for each in groups[group]))
-        for group in sorted(groups)
-    }
+    keys, seen = dict[int, tuple[bool, Hashable]](), set[Hashable]()
+    for group in sorted(groups):
+        images = {each.unit.image.identity for each in groups[group]}
+        shown = ((each.key, units[each.unit]) for each in groups[group])
+        keys[group] = images <= seen, (group, ordered, *shown)
+        seen |= images
     cache.keep("mosaics", keys.values())
     mosaics = [
-        cache.get("mosaics", key, partial(_assembled, groups[group], units, group, ordered))
+        cache.get("mosaics", key, partial(_assembled, groups[group], units, key[0], group, ordered))
         for group, key in keys.items()
     ]
     return [each for each in mosaics if each.example.classes]
@@ -118,7 +120,11 @@ def _group_ends(slices: Sequence[Coverage]) -> Array:
 
 
 def _assembled(
-    shown: Sequence[_Shown], channels: Mapping[Unit, tuple[int, ...]], group: int, ordered: bool
+    shown: Sequence[_Shown],
+    channels: Mapping[Unit, tuple[int, ...]],
+    follows: bool,
+    group: int,
+    ordered: bool,
 ) -> SampledMosaic:
     marks = defaultdict[Unit, list[Mark]](list)
     for each in shown:
@@ -136,7 +142,7 @@ def _assembled(
     for kept, example, patch in zip(samples, examples, patches, strict=True):
         kept[patch.core_slices] = example.samples[patch.core_slices]
     orders = [example.order for example in examples if example.order is not None]
-    example = Sampled(mosaic_of(planes), laid_out(samples), laid_out(orders) if orders else None)
+    example = Sampled(mosaic_of(planes), laid_out(samples), laid_out(orders) if orders else None, follows)
     return SampledMosaic(example, _whole_outlines(patches), patches)
 
 

@@ -14,10 +14,10 @@ import pcnn_desktop as pcnn
 from pcnn_desktop import cli
 from pcnn_desktop.analysis.object_scores import match_objects
 from pcnn_desktop.core.image import PixelSize
-from pcnn_desktop.core.marks import Mark, coverage, marks_of
+from pcnn_desktop.core.marks import Mark, coverage, marks_of, spans_of, taught
 from pcnn_desktop.core.progress import silent
 from pcnn_desktop.core.source import Source
-from pcnn_desktop.core.spans import union
+from pcnn_desktop.core.spans import fill, union
 from pcnn_desktop.core.view import View
 from pcnn_desktop.export.kinds import KINDS, Exporter, find_kind
 from pcnn_desktop.export.overlay import small_overlay
@@ -287,6 +287,27 @@ def test_a_stroke_on_a_slide_leaves_the_earlier_examples_as_they_were_unless_it_
     covered = examples(*dabs, Mark(2, 0, np.int32([(900, 5000, 5004)]), order=4))
     assert [one is other for one, other in zip(after, covered, strict=False)] == [True, False, True, True]
     assert np.count_nonzero(covered[1].samples) == 5
+    crossed = examples(*dabs, Mark(1, 0, np.int32([(900, 4998, 5004)]), order=4))
+    assert crossed[:4] == examples(*dabs) and np.count_nonzero(crossed[4].samples) == 2
+    assert [each.follows for each in crossed] == [False, True, True, True, True]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_pixel_is_taught_by_the_first_stroke_that_gave_it_its_class(seed):
+    random, marks = np.random.default_rng(seed), []
+    masks = random.random((6, 9, 12)) < 0.3 * (random.random((6, 9, 1)) < 0.5) + 0.02
+    masks[:, 0, 0] = True
+    for order, mask in enumerate(masks):
+        outline = order * (seed % 2) * (order % 3 == 0)
+        marks.append(Mark(int(random.integers(1, 4)), 0, spans_of(mask), order=order, object_id=outline))
+    found, owners = taught(marks), np.full((9, 12), -1)
+    fill(owners, found.spans, found.owners)
+    for row, column in np.ndindex(owners.shape):
+        here = [each for each in marks if masks[each.order, row, column]]
+        alike = [each for each in here if each.label == here[-1].label and not each.object_id]
+        assert owners[row, column] == (
+            -1 if not here else (here[-1] if here[-1].object_id else alike[0]).order
+        )
 
 
 def test_outlines_on_a_slide_teach_the_object_layer(lower_limits):

@@ -69,7 +69,9 @@ def _corrected(
     plane, training, evidence = painted.sampled.plane, learned.training, learned.classifier.evidence
     accepted = evidence.of(training.population.features) if learned.accepted is None else learned.accepted
     is_new = painted.plane not in training.planes
-    if is_new:  # The user has seen it as the model gives it.
+    if is_new and painted.sampled.follows:
+        accepted = np.hstack([accepted, evidence.of(read(plane).grid.population)])
+    elif is_new:  # The user has seen it as the model gives it.
         adapted = learned.model.adapt_to(plane, {"smoothness": None}, silent)
         accepted = np.hstack([accepted, adapted.evidence.of(adapted.features.grid.population)])
     features = read(plane)
