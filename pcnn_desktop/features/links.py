@@ -7,7 +7,8 @@ import numpy as np
 from pcnn_desktop.core.arrays import Array, Bytes, Mask
 from pcnn_desktop.core.jit import compiled
 from pcnn_desktop.core.rows import row_bands
-from pcnn_desktop.core.threads import bands, spread
+from pcnn_desktop.core.simd.lanes import load, repeated, scaled_sum, store, transpose
+from pcnn_desktop.core.threads import bands, cores, spread
 from pcnn_desktop.features.slices import as_slices, layers_of_slices
 
 CORRELATION = 0.3
@@ -26,11 +27,11 @@ def link_weights(guide: Array, valid: Mask | None, typical: float | None = None)
     """
     slices = layers_of_slices(guide)
     _, depth, height, width = slices.shape
-    links = np.zeros((depth, height, width, guide.ndim + 1), np.uint8)
+    steps, links = _STEPS[: guide.ndim + 1], np.empty((depth * height, width * (guide.ndim + 1)), np.uint8)
     known = np.ones((0, 0, 0), bool) if valid is None else as_slices(np.ascontiguousarray(valid))
     scale = np.float32(CORRELATION / (typical or typical_difference(guide, valid)))
     rows = row_bands((depth * height, width))
-    spread(lambda band: _weigh(slices, known, scale, band.start, band.stop, links), rows)
+    spread(lambda band: _weigh(slices, known, steps, scale, band.start, band.stop, links), rows)
     return links.reshape(*guide.shape[1:], -1)
 
 
@@ -56,11 +57,15 @@ def pool(evidence: Array, links: Bytes, radius: float, thickness: float = 1.0) -
     carry[0] = through[0] = 0
     layers, links = layers_of_slices(evidence), links.reshape(-1, *links.shape[-3:])
     _, depth, height, width = layers.shape
-    slabs = product(layers, bands(depth, max(1, 2**18 // (height * width))))
-    spread(lambda job: _smooth(job[0][job[1]], links[job[1]], carry), slabs)
+    # Layers that go together share the work of reading the links.
+    slabs = bands(depth, max(1, 2**18 // (height * width)))
+    together = bands(len(layers), -(-len(layers) // -(-cores() // len(slabs))))
+    spread(
+        lambda job: _smooth(layers[job[0]], links, carry, job[1].start, job[1].stop), product(together, slabs)
+    )
     if depth > 1:
-        walls = product(layers, row_bands((height, depth * width), 2**20))
-        spread(lambda job: _smooth_through(job[0], links, through, job[1].start, job[1].stop), walls)
+        walls = row_bands((height, depth * width), 2**18)
+        spread(lambda rows: _smooth_through(layers, links, through, rows.start, rows.stop), walls)
 
 
 def _difference(weight: Array) -> Array:
@@ -83,74 +88,124 @@ def typical_difference(guide: Array, valid: Mask | None) -> float:
 
 
 @compiled(fastmath=True)
-def _weigh(guide: Array, valid: Mask, scale: np.float32, top: int, bottom: int, links: Bytes) -> None:
+def _weigh(
+    guide: Array,
+    valid: Mask,
+    steps: tuple[tuple[int, int, int], ...],
+    scale: np.float32,
+    top: int,
+    bottom: int,
+    links: Bytes,
+) -> None:
     """The links of some rows, which are counted through all the slices."""
     channels, slices, height, width = guide.shape
-    squares, weights = np.empty(width, np.float32), np.empty(width, np.uint8)
+    squares, weights = np.zeros(width, np.float32), np.zeros((len(steps), width), np.uint8)
     for number in range(top, bottom):
         depth, row = divmod(number, height)
-        for direction in range(links.shape[3]):
-            deeper, down, across = _STEPS[direction]
-            if depth + deeper == slices or row + down == height:
-                continue
+        for direction, (deeper, down, across) in enumerate(steps):
             left, right = max(-across, 0), width - max(across, 0)
-            squares[:] = 0
+            line, most = weights[direction, left:right], np.float32(127 if direction % 2 else 254)
+            if depth + deeper == slices or row + down == height:
+                line[:] = 0
+                continue
             for channel in range(channels):
                 here = guide[channel, depth, row, left:right]
                 there = guide[channel, depth + deeper, row + down, left + across :]
-                for column in range(len(here)):
-                    squares[column] += (here[column] - there[column]) * (here[column] - there[column])
-            most = np.float32(127 if direction % 2 else 254)
-            for column in range(width):
+                for x in range(len(line)):
+                    squares[x] += (here[x] - there[x]) * (here[x] - there[x])
+            for x in range(len(line)):
                 # exp(−x) as (1 − x / 16)^16, which the compiler can vectorise.
-                weight = max(np.float32(1) - np.sqrt(squares[column]) * scale / np.float32(16), np.float32(0))
+                weight = max(np.float32(1) - np.sqrt(squares[x]) * scale / np.float32(16), np.float32(0))
                 for _ in range(4):
                     weight *= weight
-                weights[column] = np.int32(np.float32(1.5) + most * weight)
-            line = links[depth, row, left:right]
-            for column in range(len(line)):
-                line[column, direction] = weights[column]
-            for column in range(len(line) if valid.size else 0):
-                line[column, direction] *= (
-                    valid[depth, row, left + column]
-                    & valid[depth + deeper, row + down, left + column + across]
-                )
+                line[x], squares[x] = np.int32(np.float32(1.5) + most * weight), 0
+            if valid.size:
+                own, other = valid[depth, row, left:], valid[depth + deeper, row + down, left + across :]
+                for x in range(len(line)):
+                    line[x] *= own[x] & other[x]
+        line = links[number]
+        for x in range(width):
+            for direction in range(len(steps)):
+                line[len(steps) * x + direction] = weights[direction, x]
 
 
-@compiled(fastmath=True)
-def _smooth(slices: Array, links: Bytes, carry: Array) -> None:
-    """Sweep right, left, down and up. `carry` is the share of the running mean that crosses each link."""
-    for depth in range(len(slices)):
-        layer, own = slices[depth], links[depth]
-        for row in range(len(layer)):
-            _sweep(layer[row], own[row, :, 0], carry)
-            _sweep(layer[row, ::-1], own[row, -2::-1, 0], carry)
-            if row:
-                _draw(layer[row], layer[row - 1], own[row - 1], 2, carry)
-        for row in range(len(layer) - 2, -1, -1):
-            _draw(layer[row], layer[row + 1], own[row], 2, carry)
+@compiled()
+def _smooth(layers: Array, links: Bytes, carry: Array, first: int, last: int) -> None:
+    """Sweep some slices right, left, down and up. `carry` is the share of a mean that crosses a link."""
+    height, width = layers.shape[2:]
+    rows, shares = np.zeros((8, width + -width % 8), np.float32), np.zeros((8, width), np.float32)
+    columns, along = np.zeros(rows.size, np.float32), np.zeros(rows.size + 8, np.float32)
+    for depth in range(first, last):
+        for top in range(0, height, 8):
+            count = min(8, height - top)
+            for row in range(count):
+                _look_up(links[depth, top + row, :-1], 0, carry, rows[row])
+                _look_up(links[depth, max(top + row - 1, 0)], 2, carry, shares[row])
+                rows[row, width - 1 :] = 0
+            for x in range(0, width, 8):
+                transpose(rows, x, rows.shape[1], along, 8 * x + 8, 8)
+            for each in range(len(layers)):
+                layer = layers[each]
+                for row in range(count):
+                    line, own = rows[row], layer[depth, top + row]
+                    for x in range(width):
+                        line[x] = own[x]
+                _sweep(rows, along, columns)
+                for y in range(top, top + count):
+                    swept = rows[y - top]
+                    _draw(swept, layer[depth, y - 1] if y else swept, shares[y - top], layer[depth, y])
+        for row in range(height - 2, -1, -1):
+            _look_up(links[depth, row], 2, carry, shares[0])
+            for each in range(len(layers)):
+                layer = layers[each]
+                _draw(layer[depth, row], layer[depth, row + 1], shares[0], layer[depth, row])
 
 
-@compiled(fastmath=True)
-def _smooth_through(slices: Array, links: Bytes, carry: Array, top: int, bottom: int) -> None:
+@compiled()
+def _smooth_through(layers: Array, links: Bytes, carry: Array, top: int, bottom: int) -> None:
     """Sweep some rows from the first slice to the last, and back."""
+    slices = layers.shape[1]
+    shares = np.empty((slices, layers.shape[3]), np.float32)
     for row in range(top, bottom):
-        for depth in range(1, len(slices)):
-            _draw(slices[depth, row], slices[depth - 1, row], links[depth - 1, row], 4, carry)
-        for depth in range(len(slices) - 2, -1, -1):
-            _draw(slices[depth, row], slices[depth + 1, row], links[depth, row], 4, carry)
+        for depth in range(slices - 1):
+            _look_up(links[depth, row], 4, carry, shares[depth])
+        for each in range(len(layers)):
+            layer = layers[each]
+            for depth in range(1, slices):
+                _draw(layer[depth, row], layer[depth - 1, row], shares[depth - 1], layer[depth, row])
+            for depth in range(slices - 2, -1, -1):
+                _draw(layer[depth, row], layer[depth + 1, row], shares[depth], layer[depth, row])
 
 
-@compiled(fastmath={"contract"})
-def _sweep(line: Array, weights: Bytes, carry: Array) -> None:
-    mean = line[0]
-    for column in range(len(line) - 1):
-        kept = carry[weights[column]]
-        mean = kept * mean + (np.float32(1) - kept) * line[column + 1]
-        line[column + 1] = mean
+@compiled()
+def _sweep(rows: Array, along: Array, columns: Array) -> None:
+    """Eight rows to the right and back. `along` has the carry into each column, for the rows side by side."""
+    width, mean = rows.shape[1], repeated(np.float32(0), 8)
+    for x in range(0, width, 8):
+        transpose(rows, x, width, columns, 8 * x, 8)
+        for at in range(8 * x, 8 * x + 64, 8):
+            kept = load(along, at, 8)
+            mean = scaled_sum(kept, mean, (1 - kept) * load(columns, at, 8))
+            store(columns, at, mean)
+    for x in range(width - 8, -1, -8):
+        for at in range(8 * x + 56, 8 * x - 1, -8):
+            kept = load(along, at + 8, 8)
+            mean = scaled_sum(kept, mean, (1 - kept) * load(columns, at, 8))
+            store(columns, at, mean)
+        transpose(columns, 8 * x, 8, rows, x, width)
 
 
-@compiled(fastmath=True)
-def _draw(line: Array, towards: Array, links: Bytes, direction: int, carry: Array) -> None:
-    for column in range(len(line)):
-        line[column] += carry[links[column, np.uint64(direction)]] * (towards[column] - line[column])
+@compiled()
+def _look_up(links: Bytes, direction: int, carry: Array, shares: Array) -> None:
+    for x in range(len(links)):
+        shares[x] = carry[links[x, np.uint64(direction)]]
+
+
+@compiled()
+def _draw(line: Array, towards: Array, shares: Array, out: Array) -> None:
+    """Move each value by its share of the way towards another."""
+    for x in range(0, len(out) - 7, 8):
+        own = load(line, x, 8)
+        store(out, x, (load(towards, x, 8) - own) * load(shares, x, 8) + own)
+    for x in range(len(out) - len(out) % 8, len(out)):
+        out[x] = (towards[x] - line[x]) * shares[x] + line[x]

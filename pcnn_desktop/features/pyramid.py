@@ -71,15 +71,25 @@ class Pyramid:
         """Every feature at some pixels, given by an array for each axis: float32 (features, pixels)."""
         places = np.zeros((3, len(coordinates[0])), np.int64)
         places[-len(coordinates) :] = coordinates
-        features, first = np.empty((len(self.order.level), places.shape[1]), np.float32), 0
-        for level, maps in enumerate(self.levels):
+        return self.below(len(self.levels), places)
+
+    def below(self, top: int, places: Array) -> Array:
+        """The features of the levels below `top`, at the pixels with these (3, pixels) coordinates."""
+        levels, first = self.levels[:top], 0
+        features = np.empty((sum(map(len, levels)), places.shape[1]), np.float32)
+        for level, maps in enumerate(levels):
             halvings = slice_halvings(level, self.thickness)
             _interpolate(layers_of_slices(maps), level, halvings, places, features[first : first + len(maps)])
             first += len(maps)
             if level == 0:
-                places[1:] *= self.stride
-                places += np.reshape(self.corner, (3, 1))
+                places = self.in_plane(places)
         return features
+
+    def in_plane(self, places: Array) -> Array:
+        """Where (3, pixels) coordinates of level 0 lie in the plane that the other levels are of."""
+        if self.stride == 1 and not any(self.corner):
+            return places
+        return places * [[1], [self.stride], [self.stride]] + np.reshape(self.corner, (3, 1))
 
 
 def build_pyramid(plane: Plane, basis: Basis, progress: Progress) -> Pyramid:

@@ -31,6 +31,8 @@ register_model(Lanes)(_LanesModel)
 
 def address(context: Any, builder: Any, kind: Any, array: Any, start: Any, pointee: Any) -> Any:
     """For building operations: a pointer to some type, at a place in an array or after a pointer."""
+    if isinstance(kind, types.Array) and kind.layout != "C":
+        raise TypeError("Lanes need a contiguous array.")
     data = context.make_array(kind)(context, builder, array).data if isinstance(kind, types.Array) else array
     return builder.bitcast(builder.gep(data, [start]), pointee.as_pointer())
 
@@ -104,6 +106,21 @@ def _choice(name: str, comparison: Any) -> Callable[..., Any]:
 
 
 larger, smaller = _choice("larger", operator.gt), _choice("smaller", operator.lt)
+
+
+def _of_floats(name: str) -> Callable[..., Any]:
+    def apply(typer: Any, lanes: Any) -> Any:
+        def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            kind, full = ir.FunctionType(values[0].type, [values[0].type]), f"llvm.{name}.v{lanes.count}f32"
+            return builder.call(cgutils.get_or_insert_function(builder.module, kind, full), values)
+
+        return lanes(lanes), build
+
+    apply.__name__ = name
+    return operation(apply)
+
+
+root, absolute = _of_floats("sqrt"), _of_floats("fabs")
 
 
 @operation
@@ -208,6 +225,42 @@ def eight_of_column(typer: Any, table: Any, row: Any, column: Any, columns: Any)
 
 
 @operation
+def interleaved(typer: Any, even: Any, odd: Any) -> Any:
+    """Twice as many lanes, taken from each in turn."""
+    places = [at // 2 + at % 2 * even.count for at in range(2 * even.count)]
+    return Lanes(even.dtype, len(places))(even, odd), lambda _, builder, __, values: shuffle(
+        builder, values[0], values[1], places
+    )
+
+
+@operation
+def transpose(typer: Any, source: Any, start: Any, pitch: Any, target: Any, to: Any, its_pitch: Any) -> Any:
+    """Copy a block of 8 × 8 floats, with rows for columns. A pitch is the step from row to row."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        def row(array: int, number: int) -> Any:
+            at = builder.add(values[array + 1], builder.mul(values[array + 2], values[1].type(number)))
+            eight = ir.VectorType(ir.FloatType(), 8)
+            return address(context, builder, signature.args[array], values[array], at, eight)
+
+        rows = [builder.load(row(0, number), align=1) for number in range(8)]
+        pairs, fours, halves = (
+            [0, 8, 1, 9, 4, 12, 5, 13],
+            [0, 1, 8, 9, 4, 5, 12, 13],
+            [0, 1, 2, 3, 8, 9, 10, 11],
+        )
+        for apart, low, more in (1, pairs, 2), (2, fours, 2), (4, halves, 4):
+            for first in (each for each in range(8) if not each & apart):
+                both = rows[first], rows[first + apart]
+                rows[first] = shuffle(builder, *both, low)
+                rows[first + apart] = shuffle(builder, *both, [each + more for each in low])
+        for number, column in enumerate((0, 2, 1, 3, 4, 6, 5, 7)):
+            builder.store(rows[column], row(3, number), align=1)
+
+    return types.void(source, types.intp, types.intp, target, types.intp, types.intp), build
+
+
+@operation
 def viewed(typer: Any, lanes: Any, kind: Any) -> Any:
     """The same bits as lanes of another type of the same size."""
     new = Lanes(kind.instance_type, lanes.count)
@@ -218,12 +271,14 @@ def viewed(typer: Any, lanes: Any, kind: Any) -> Any:
 
 @operation
 def converted(typer: Any, lanes: Any, kind: Any) -> Any:
-    """Lanes of whole numbers as another type, such as np.float32."""
+    """Lanes of whole numbers as another type, or float lanes as whole numbers, rounded towards 0."""
     new = Lanes(kind.instance_type, lanes.count)
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         if isinstance(new.dtype, types.Float):
             change = builder.sitofp
+        elif isinstance(lanes.dtype, types.Float):
+            change = builder.fptosi
         elif new.dtype.bitwidth < lanes.dtype.bitwidth:
             change = builder.trunc
         else:

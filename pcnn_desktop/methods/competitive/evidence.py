@@ -1,16 +1,21 @@
 """Class evidence: kernel ridge regression with the kernel 1 / (1 + d²), centred on a few of the examples."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from pcnn_desktop.core.arrays import Array
-from pcnn_desktop.core.threads import bands
+from pcnn_desktop.core.jit import compiled
+from pcnn_desktop.core.simd import lanes
+from pcnn_desktop.core.simd.lanes import load, scaled_sum, store, store_first, within
 from pcnn_desktop.methods.competitive import constants
 from pcnn_desktop.methods.competitive.metric import Metric
 from pcnn_desktop.methods.competitive.sampling import first_of_each
 
-_CHUNK = 512
+_POINTS, _ROWS = 16, 4
+"""The block of a product that is kept in the processor's registers."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,11 +32,21 @@ class Evidence:
 
     def of(self, features: Array) -> Array:
         """The evidence, (classes, pixels), from (features, pixels)."""
-        evidence = np.empty((len(self.votes), features.shape[1]), np.float32)
-        points = _lift(self.metric.embed(features))
-        for chunk in bands(features.shape[1], _CHUNK):
-            evidence[:, chunk] = self.votes @ _likeness(self.centres, points[:, chunk])
+        return self.at(self.metric.embed(features))
+
+    def at(self, points: Array) -> Array:
+        """The same from points of the metric's space, (dimensions, points), which need not be clipped yet."""
+        evidence = np.empty((len(self.votes), points.shape[1]), np.float32)
+        _weigh(np.ascontiguousarray(points, np.float32), *self._blocks, constants.FARTHEST, evidence)
         return evidence
+
+    @cached_property
+    def _blocks(self) -> tuple[Array, Array]:
+        """The centres and the votes, each as (blocks, columns, _ROWS). Added centres have no vote."""
+        centres = np.pad(self.centres, ((0, -len(self.centres) % _ROWS), (0, 0)), "edge")
+        votes = np.pad(self.votes, [(0, -side % _ROWS) for side in self.votes.shape])
+        first, second = (each.reshape(-1, _ROWS, each.shape[1]).swapaxes(1, 2) for each in (centres, votes))
+        return first.astype(np.float32, order="C"), second.astype(np.float32, order="C")
 
     def remoteness(self, features: Array) -> float:
         """The distance from the nearest centre within which nine tenths of some pixels lie."""
@@ -83,3 +98,40 @@ def _lift(points: Array) -> Array:
 def _likeness(centres: Array, points: Array) -> Array:
     distances = centres @ points
     return np.divide(1, distances, out=distances)
+
+
+@compiled()
+def _weigh(points: Array, centres: Array, votes: Array, farthest: float, evidence: Array) -> None:
+    """The equation of `Evidence`, for a few points at a time, so that their likenesses stay in the cache."""
+    (dimensions, count), one = points.shape, lanes.repeated(np.float32(1), _POINTS)
+    lifted = np.ones((dimensions + 2) * _POINTS, np.float32)
+    likeness = np.empty(votes.shape[1] * _POINTS, np.float32)
+    for first in range(0, count, _POINTS):
+        square = one - one
+        for axis in range(dimensions):
+            along = load(within(points, axis * count + first, _POINTS), 0, _POINTS)
+            along = lanes.smaller(lanes.larger(along, -farthest), farthest)
+            store(lifted, axis * _POINTS, along)
+            square = scaled_sum(along, along, square)
+        store(lifted, dimensions * _POINTS, square)
+        for block in range(len(centres)):
+            distances = _product(centres, block, lifted)
+            for row in range(_ROWS):
+                store(likeness, (block * _ROWS + row) * _POINTS, one / distances[row])
+        for block in range(len(votes)):
+            sums = _product(votes, block, likeness)
+            for row in range(min(_ROWS, len(evidence) - block * _ROWS)):
+                store_first(evidence, (block * _ROWS + row) * count + first, sums[row], count - first)
+
+
+@compiled(inline="always")
+def _product(blocks: Array, block: int, columns: Array) -> tuple[Any, ...]:
+    """One block of a matrix times (columns, _POINTS), as lanes for each of its rows."""
+    first = second = third = fourth = lanes.repeated(np.float32(0), _POINTS)
+    for column in range(blocks.shape[1]):
+        values = load(columns, column * _POINTS, _POINTS)
+        first = scaled_sum(values, blocks[block, column, 0], first)
+        second = scaled_sum(values, blocks[block, column, 1], second)
+        third = scaled_sum(values, blocks[block, column, 2], third)
+        fourth = scaled_sum(values, blocks[block, column, 3], fourth)
+    return first, second, third, fourth

@@ -4,13 +4,16 @@ m_k is the mean colour of class k near the pixel, and v the variance about those
 blur a border, and this term puts it back where the colour changes. A larger ν makes it more lenient.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from pcnn_desktop.core.arrays import Array, Bytes, Mask
 from pcnn_desktop.core.jit import compiled
 from pcnn_desktop.core.rows import row_bands
+from pcnn_desktop.core.simd import lanes
+from pcnn_desktop.core.simd.lanes import interleaved, load, store, store_first, within
+from pcnn_desktop.core.simd.words import LANES, lowest_one
 from pcnn_desktop.core.threads import spread
 from pcnn_desktop.features.slices import blurred, every, lattice, layers_of_slices
 
@@ -78,8 +81,18 @@ def _nearest_rows(rows: tuple[int, ...], strides: tuple[int, ...], known: tuple[
 
 
 def _shares(evidence: Array, valid: Mask | None) -> Array:
-    shares = np.exp(2 * GAIN * (evidence - evidence.max(axis=0))) + np.float32(1e-12)
-    shares *= (1 if valid is None else valid) / shares.sum(axis=0)
+    shares = np.empty(evidence.shape, np.float32)
+
+    def fill(rows: slice) -> None:
+        own = shares[:, rows]
+        own[:] = evidence[:, rows]
+        own -= own.max(axis=0)
+        own *= 2 * GAIN
+        np.exp(own, out=own)
+        own += np.float32(1e-12)
+        own *= (1 if valid is None else valid[rows]) / own.sum(axis=0)
+
+    spread(fill, row_bands((len(shares[0]), shares[0, 0].size), 2**15))
     return shares
 
 
@@ -109,52 +122,52 @@ def _local_colours(
     return np.array(means), variance + 0.1 * used.variance + 1e-6, used
 
 
-@compiled(fastmath=True)
+@compiled()
 def _feed(
     layers: Array, guide: Array, means: Array, precision: Array, nearest: Array, top: int, bottom: int
 ) -> None:
     """Apply the module's equation to some rows, in place. `precision` is 1 / ν v."""
-    width, one = layers.shape[2], np.float32(1)
-    best, total = np.empty(width, np.float32), np.empty(width, np.float32)
-    misfit = np.empty(width, np.float32)
-    wide, sharpness = np.empty(width + 2 * _STRIDE, np.float32), np.empty(width + 2 * _STRIDE, np.float32)
+    (count, height, width), components, known = layers.shape, len(guide), precision.shape[1]
+    near, odds = np.zeros((count * components + 1, known + 4), np.float32), np.empty(16 * count, np.float32)
     for row in range(top, bottom):
-        near = nearest[row]
-        _widen(precision[near], sharpness)
-        best[:], total[:] = -1e9, 0
-        for layer in range(len(layers)):
-            line = layers[layer, row]
-            for x in range(width):
-                best[x] = max(best[x], line[x])
-        for layer in range(len(layers)):
-            misfit[:] = 0
-            for component in range(len(guide)):
-                _widen(means[layer, component, near], wide)
-                colour = guide[component, row]
-                for x in range(width):
-                    misfit[x] += (colour[x] - wide[x + _STRIDE // 2]) * (colour[x] - wide[x + _STRIDE // 2])
-            line = layers[layer, row]
-            for x in range(width):
-                # exp(−x) as (1 − x / 32)^32, which the compiler can vectorise.
-                odds = max(one - np.float32(GAIN / 32) * (best[x] - line[x]), np.float32(0.5))
+        for index in range(len(near) if row == top or nearest[row] != nearest[row - 1] else 0):
+            line = (means[divmod(index, components)] if index < len(near) - 1 else precision)[nearest[row]]
+            for x in range(known):
+                near[index, x] = line[x]
+            near[index, known] = line[-1]
+        for x in range(0, width, 16):
+            pixel, sharpness = row * width + x, _widened(near, len(near) - 1, x)
+            best, total = lanes.repeated(np.float32(-1e9), 16), lanes.repeated(np.float32(0), 16)
+            for layer in range(count):
+                own = load(within(layers, layer * height * width + pixel, 16), 0, 16)
+                best = lanes.larger(best, own)
+                store(odds, 16 * layer, own)
+            for layer in range(count):
+                misfit = lanes.repeated(np.float32(0), 16)
+                for each in range(components):
+                    colour = load(within(guide, each * height * width + pixel, 16), 0, 16)
+                    change = colour - _widened(near, layer * components + each, x)
+                    misfit += change * change
+                # exp(−x) as (1 − x / 32)^32.
+                own = lanes.larger(1 - (best - load(odds, 16 * layer, 16)) * (GAIN / 32), 0.5)
                 for _ in range(5):
-                    odds *= odds
-                tail = one + misfit[x] * sharpness[x + _STRIDE // 2]
-                line[x] = odds / (tail * tail)
-                total[x] += line[x]
-        for layer in range(len(layers)):
-            line = layers[layer, row]
-            for x in range(width):
-                line[x] = np.float32(FAINTEST) + np.float32(BRIGHTEST - FAINTEST) * line[x] / total[x]
+                    own = own * own
+                tail = 1 + misfit * sharpness
+                own = own / (tail * tail)
+                total += own
+                store(odds, 16 * layer, own)
+            scale = (BRIGHTEST - FAINTEST) / total
+            for layer in range(count):
+                own = FAINTEST + scale * load(odds, 16 * layer, 16)
+                store_first(layers, layer * height * width + pixel, own, width - x)
 
 
-@compiled(fastmath=True)
-def _widen(line: Array, wide: Array) -> None:
-    """Repeat each value, and the last one to the end."""
-    for x in range(len(line)):
-        for copy in range(_STRIDE):
-            wide[_STRIDE * x + copy] = line[x]
-    wide[_STRIDE * len(line) :] = line[-1]
+@compiled(inline="always")
+def _widened(rows: Array, index: int, x: int) -> Any:
+    """For sixteen pixels from `x` on, the nearest value of a row that is known at every fourth."""
+    start = index * rows.shape[1] + (x >> 2)
+    pairs = interleaved(load(rows, start, 4), load(rows, start + 1, 4))
+    return interleaved(pairs, pairs)
 
 
 @compiled(fastmath=True)
@@ -183,7 +196,9 @@ def _add_enlarged(layer: Array, extra: Array, stride: int) -> None:
 
 @compiled()
 def _pin(layers: Array, samples: Bytes, classes: Array, own: float, rival: float) -> None:
-    for pixel in range(len(samples)):
-        if samples[pixel]:
+    for first in range(0, len(samples), LANES):
+        left = ~lanes.as_bits(load(within(samples, first, LANES), 0, LANES) == 0)
+        while left:
+            pixel, left = first + lowest_one(left), left & (left - np.uint64(1))
             for layer in range(len(layers)):
                 layers[layer, pixel] = own if classes[layer] == samples[pixel] else rival

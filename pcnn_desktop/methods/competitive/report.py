@@ -9,7 +9,6 @@ from pcnn_desktop.core.table import Table
 from pcnn_desktop.core.view import View
 from pcnn_desktop.engine.competition.run import CompetitionRun
 from pcnn_desktop.engine.report import ClassDensity, Densities, Marker, Report
-from pcnn_desktop.engine.stages import lead_of
 
 _EDGES = np.linspace(-1.6, 6, 77)
 _ABOUT = (
@@ -22,12 +21,12 @@ _ABOUT = (
 def describe(run: CompetitionRun, chosen: Mapping[str, Value]) -> Report:
     """For each class, how far its layer led in the pixels that it won, and how many linking won for it."""
     view = View.of(run.labels.shape, 192)
-    feeding, labels = run.network.feeding[:, *view.slices], run.labels[view.slices]
-    densities, rows = [], []
+    feeding = run.network.feeding[:, *view.slices].reshape(len(run.layers), -1)
+    labels, densities, rows = run.labels[view.slices].ravel(), [], []
     for layer, number in enumerate(run.layers):
-        won = labels == number
-        own, count = feeding[layer][won], max(int(won.sum()), 1)
-        leads = lead_of(np.log(feeding[:, won]), layer).clip(min=_EDGES[0])
+        won = feeding.take(np.flatnonzero(labels == number), axis=1)
+        own, count = won[layer], max(won.shape[1], 1)
+        leads = np.log(own / np.delete(won, layer, axis=0).max(axis=0)).clip(min=_EDGES[0])
         densities.append(ClassDensity(number, np.histogram(leads, _EDGES)[0] / (count * np.diff(_EDGES))))
         overruled = int((leads < 0).sum())
         rows.append((number, round(float(own.sum()) / count, 3), round(100 * overruled / count, 1)))
