@@ -19,6 +19,8 @@ from pcnn_desktop.core.view import View
 SectionKind: TypeAlias = Literal["XY", "XZ", "YZ", "projection"]
 Voxel: TypeAlias = tuple[int, int, int]
 """A plane, a row and a column of an image."""
+PlaneSpans: TypeAlias = dict[int, Array]
+"""Voxels, as the spans of each plane that has any."""
 
 MOST_PIXELS_A_SLICE = 32
 MOST_SLICES_READ = 48
@@ -66,6 +68,12 @@ class Section:
         """Its (height, width), in its own pixels."""
         height, width = self.shape
         return {"XZ": (self.depth, width), "YZ": (height, self.depth)}.get(self.kind, self.shape)
+
+    def moved(self, by: int) -> "Section":
+        """The slice that is parallel to it, so many voxels further on."""
+        if self.upright:
+            return replace(self, index=self.index + by)
+        return self.plain(self.shape, self.planes.start + by)
 
     def view(self, box: View | None = None) -> View:
         """The pixels of each of its planes that a box of it shows."""
@@ -129,8 +137,15 @@ class Section:
         cuts = ((mark, self._cut(mark, every_plane)) for mark in shown)
         return tuple(replace(mark, spans=spans, shape=None) for mark, spans in cuts if len(spans))
 
-    def spans_by_plane(self, spans: Array) -> dict[int, Array]:
-        """The voxels that spans of an upright section touch, as the spans of each plane that has any."""
+    def spans_showing(self, voxels: PlaneSpans) -> Array:
+        """Its own pixels that show some voxels."""
+        shown = (Mark(1, plane, spans) for plane, spans in voxels.items() if plane in self.planes)
+        return union(*(self._cut(mark, False) if self.upright else mark.spans for mark in shown))
+
+    def spans_by_plane(self, spans: Array) -> PlaneSpans:
+        """The voxels that spans of a slice touch."""
+        if not self.upright:
+            return {self.planes.start: spans} if len(spans) else {}
         if self.kind == "XZ":
             planes, touched = self._plane_at(spans[:, 0]), spans.copy()
             touched[:, 0] = self.index

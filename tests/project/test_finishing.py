@@ -10,6 +10,7 @@ from pcnn_desktop.batch.inputs import Input
 from pcnn_desktop.batch.procedure import Procedure
 from pcnn_desktop.core.image import PixelSize
 from pcnn_desktop.core.marks import marks_of, spans_of
+from pcnn_desktop.core.sections import Section
 from pcnn_desktop.core.view import View
 from pcnn_desktop.files.writing import write_image
 from pcnn_desktop.pipeline import loop
@@ -34,7 +35,9 @@ def project(tmp_path):
     samples[0, 38:43, 10:110], samples[0, 15:25, 17:23] = 1, 2
     project = Project((ProjectImage(pcnn.read_image(tmp_path / "discs.tif"), marks_of(samples), key="a"),))
     editor = ObjectEditor.of(result_of(project, project.images[0], plane=1).units[0].objects.edited)
-    return with_edits(project, "a", editor.delete([editor.at(1, 20, 100)]))
+    return with_edits(
+        project, "a", editor.delete([editor.at(Section.plain(editor.labels.shape, 1), (20, 100))])
+    )
 
 
 def everywhere(project, folder):
@@ -91,7 +94,7 @@ def test_an_added_object_has_no_pixel_that_is_nan():
     project = Project((ProjectImage(pcnn.Image(pixels), key="a"),), method="otsu")
     editor = ObjectEditor.of(result_of(project, project.images[0]).units[0].objects.edited)
     loop_ = (abs(ROWS - 40.5) < 3) & (abs(COLUMNS - 40.5) < 3)
-    project = with_edits(project, "a", editor.add(0, spans_of(loop_), 2))
+    project = with_edits(project, "a", editor.add({0: spans_of(loop_)}, 2))
     result = result_of(project, project.images[0])
     assert result.objects.table["Pixels"][-1] == 32 and not result.labels[40:42, 40:42].any()
     assert result.objects.table["Mean (Channel 1)"][-1] == pytest.approx(np.nanmean(pixels[loop_]))

@@ -16,12 +16,11 @@ __all__ = ["Canvas", "SecondView", "Viewer", "install", "install_overlay_tools"]
 def install(shell: Shell) -> Canvas:
     """Add the canvas and its tools to a window."""
     canvas = Canvas(shell.session)
-    panes = Panes(canvas)
-    shell.stage.addWidget(panes, 1)
+    shell.stage.addWidget(Panes(canvas), 1)
     tools.install(shell, canvas.tool_state)
     overlays.install_zoom(shell, canvas)
     readout = Readout(shell.statusBar())
     readout.watch(canvas)
-    panes.added.connect(readout.watch)
+    canvas.pane_added.connect(readout.watch)
     SlideReader(shell)
     return canvas

@@ -50,6 +50,8 @@ class Canvas(Viewer):
     resized = Signal()
     hovered = Signal()
     """The pointer has moved, or has left."""
+    pane_added = Signal(object)
+    """One of a volume's other panes has been made."""
 
     def __init__(self, session: Session, camera: Camera | None = None, kind: SectionKind = "XY") -> None:
         super().__init__(session, camera, kind)
@@ -223,7 +225,7 @@ class Canvas(Viewer):
 
     def _moves_cursor(self, event: QMouseEvent) -> bool:
         tool, held = self.session.display.tool, event.modifiers() & Qt.KeyboardModifier.ControlModifier
-        own_use = self.kind == "XY" and tool in ("edit", "object")
+        own_use = tool == "edit" or (tool == "object" and self.kind == "XY")
         asked = (held and not own_use) or (self.kind == "projection" and tool != "probe")
         clicked = event.buttons() & Qt.MouseButton.LeftButton and not (self.panning or self._gesture)
         return bool(asked and clicked and self.session.is_volume)

@@ -1,6 +1,6 @@
 """A volume's four panes: the canvas, and beside it XZ, YZ and the projection."""
 
-from PySide6.QtCore import QPointF, QRectF, Signal
+from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor, QPainter, QPen
 from PySide6.QtWidgets import QGridLayout, QWidget
 
@@ -23,8 +23,6 @@ CURSOR_GAP = 9
 
 class Panes(QWidget):
     """The canvas alone, unless the image is a volume. The other panes are made when they are first wanted."""
-
-    added = Signal(object)
 
     def __init__(self, canvas: Canvas) -> None:
         super().__init__()
@@ -49,7 +47,7 @@ class Panes(QWidget):
         for kind, place in PLACES.items():
             if kind in shown and kind not in self.sides:
                 self.sides[kind] = SideCanvas(self.canvas, kind)
-                self.added.emit(self.sides[kind])
+                self.canvas.pane_added.emit(self.sides[kind])
                 self.sides[kind].add_decoration(self._draw_cursor)
                 self._grid.addWidget(self.sides[kind], *place)
             if kind in self.sides:

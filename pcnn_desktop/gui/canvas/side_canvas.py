@@ -12,9 +12,6 @@ from pcnn_desktop.gui.canvas.camera import Camera
 from pcnn_desktop.gui.canvas.canvas import Canvas
 from pcnn_desktop.gui.canvas.pointer import Gesture, Pointer
 
-TOOLS = ("brush", "eraser", "rectangle", "ellipse", "polygon", "wand", "probe")
-"""Those that work on XZ and YZ. The others work on marks and objects in their own plane."""
-
 
 class LinkedCamera(Camera):
     """It zooms with the main canvas, and pans with it along the axis that they share."""
@@ -87,10 +84,10 @@ class SideCanvas(Canvas):
             painter.restore()
 
     def _start(self, press: Pointer) -> Gesture | None:
-        if self.session.display.tool in TOOLS:
-            return super()._start(press)
-        self.session.told.emit("This tool works in the XY view.")
-        return None
+        """A mark is selected and reshaped in its own plane, and the Object tool's network looks at that."""
+        if self.session.display.tool == "object":
+            self.session.told.emit("The Object tool works in the XY view.")
+        return None if self.session.display.tool in ("object", "select") else super()._start(press)
 
     def _follow_main(self) -> None:
         if self._main.underMouse():

@@ -18,7 +18,7 @@ from pcnn_desktop.gui.app.shell import BOTTOM, RIGHT, Shell
 from pcnn_desktop.gui.canvas import Canvas
 from pcnn_desktop.gui.objects.edit_tool import EditTool
 from pcnn_desktop.gui.objects.object_tool import ObjectTool
-from pcnn_desktop.gui.objects.picking import Picker, PlanePoint, editor_of, object_at
+from pcnn_desktop.gui.objects.picking import Picker, Spot, editor_of, object_at, voxel_of
 from pcnn_desktop.project.finishing import approval_of
 from pcnn_desktop.project.segmenting import inputs_of
 from pcnn_desktop.render.content import Look
@@ -136,13 +136,13 @@ def _toggle_approval(session: Session) -> None:
     )
 
 
-def _export_cut_out(shell: Shell, picker: Picker, place: PlanePoint | None) -> None:
-    """Of the object at a place, or else of the chosen class."""
+def _export_cut_out(shell: Shell, picker: Picker, spot: Spot | None) -> None:
+    """Of the object at a spot, or else of the chosen class."""
     session, objects = shell.session, picker.objects
     assert objects and session.project_image
     image, plane, label, look = (
         session.project_image.image,
-        session.plane,
+        voxel_of(spot)[0] if spot else session.plane,
         session.display.label,
         Look.of(session.display),
     )
@@ -151,10 +151,10 @@ def _export_cut_out(shell: Shell, picker: Picker, place: PlanePoint | None) -> N
         from pcnn_desktop.export.cut_outs import write_cut_out
 
         editor = editor_of(objects.edited)
-        if place is None:
+        if spot is None:
             spans = editor.pixels_of_class(label, plane)
         else:
-            number = object_at(editor, place, 2)
+            number = object_at(editor, spot, 2)
             spans = editor.pixels(number).get(plane, NO_SPANS) if number else NO_SPANS
         write_cut_out(path, image, plane, spans, look)
 

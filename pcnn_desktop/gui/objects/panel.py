@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QCheckBox, QSizePolicy, QSplitter, QWidget
 from pcnn_desktop.core.arrays import Array
 from pcnn_desktop.core.classes import PixelClass
 from pcnn_desktop.core.progress import Progress
+from pcnn_desktop.core.sections import Section
 from pcnn_desktop.core.spans import box_of
 from pcnn_desktop.core.table import Table
 from pcnn_desktop.core.view import View
@@ -17,7 +18,7 @@ from pcnn_desktop.gui.app.jobs import Policy
 from pcnn_desktop.gui.app.query import Query
 from pcnn_desktop.gui.app.shell import Shell
 from pcnn_desktop.gui.objects.conditions import ConditionEditor, ConditionList
-from pcnn_desktop.gui.objects.picking import Picker, PlanePoint, middle
+from pcnn_desktop.gui.objects.picking import Picker, Spot, middle
 from pcnn_desktop.gui.widgets.basic import TableView, button, column, describe, row, text_label
 from pcnn_desktop.gui.widgets.forms import with_value
 from pcnn_desktop.objects.selection import group_names
@@ -194,8 +195,8 @@ def _kinds(objects: UnitObjects, classes: tuple[PixelClass, ...]) -> str:
     return f"Split: {', '.join(split)}"[:40] if split else "Left whole" * bool(kinds)
 
 
-def _located(objects: UnitObjects, number: int) -> tuple[PlanePoint, View]:
-    """A place in an object, on its middle slice, and its box there."""
+def _located(objects: UnitObjects, number: int) -> tuple[Spot, View]:
+    """A spot in an object, on its middle slice, and its box there."""
     pixels = ObjectEditor.of(objects.edited).pixels(number)
     spans = pixels[plane := sorted(pixels)[len(pixels) // 2]]
-    return middle(plane, spans), box_of(spans)
+    return middle(Section.plain(objects.unit.image.shape, plane), spans), box_of(spans)

@@ -10,7 +10,8 @@ from scipy import ndimage
 
 from pcnn_desktop.core.arrays import Array, Mask
 from pcnn_desktop.core.marks import Mark, Point, spans_of
-from pcnn_desktop.core.spans import area, ranges, shifted, subtract, union
+from pcnn_desktop.core.sections import PlaneSpans, Section
+from pcnn_desktop.core.spans import NO_SPANS, area, fill, ranges, shifted, subtract, union
 from pcnn_desktop.core.view import View
 from pcnn_desktop.objects.components import Components
 from pcnn_desktop.objects.edits import box_slices
@@ -20,9 +21,6 @@ from pcnn_desktop.pipeline.objects import EditedObjects
 SLIVER = 0.08
 """A line that takes less than this share off an object has only grazed it, if it cuts another properly."""
 SMALLEST_PART = 3
-
-PlaneSpans = dict[int, Array]
-"""Spans by plane."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,22 +47,35 @@ class ObjectEditor:
             stage.labels, stage.components, stage.boxes, stage.background, unit.planes.start, unit.view
         )
 
-    def at(self, plane: int, row: int, column: int, radius: int = 0) -> int:
-        """The object on a pixel, or else the nearest within `radius`, or 0."""
-        view = self._extent
-        row, column, radius = (each // view.stride for each in (row - view.top, column - view.left, radius))
-        top, left = max(row - radius, 0), max(column - radius, 0)
-        near = self._ids(plane)[top : max(row + radius + 1, 0), left : max(column + radius + 1, 0)]
-        rows, columns = np.nonzero(near)
-        distances = np.hypot(rows + top - row, columns + left - column)
-        return int(near[rows, columns][distances.argmin()]) if len(rows) else 0
+    @property
+    def is_flat(self) -> bool:
+        """Whether the objects are those of one plane."""
+        return len(as_volume(self.labels)) == 1
 
-    def under(self, plane: int, spans: Array) -> list[int]:
-        """The objects that some spans touch."""
-        spans = shifted(self._in_arrays(spans), 0, 0, self._ids(plane).shape)
-        owners, columns = ranges(spans[:, 1], spans[:, 2])
-        numbers = np.unique(self._ids(plane)[spans[owners, 0], columns])
-        return numbers[numbers > 0].tolist()
+    def at(self, section: Section, point: Point, radius: int = 0) -> int:
+        """The object at a point of a slice, or else the nearest within `radius` of it there, or 0."""
+        view, slices = self._extent, as_volume(self.objects.ids)
+        steps = view.stride * np.arange(-(radius // view.stride), radius // view.stride + 1)
+        planes, rows, columns = section.voxels(*(math.floor(each) + steps for each in point))
+        lines = (
+            planes - self.first_plane,
+            (rows - view.top) // view.stride,
+            (columns - view.left) // view.stride,
+        )
+        inside = [(each >= 0) & (each < side) for each, side in zip(lines, slices.shape, strict=True)]
+        near = np.zeros([*map(len, lines)], slices.dtype)
+        near[np.ix_(*inside)] = slices[np.ix_(*map(np.compress, inside, lines))]
+        found = np.nonzero(near := section.flat(near))
+        return int(near[found][np.hypot(*steps[np.array(found)]).argmin()]) if len(found[0]) else 0
+
+    def under(self, pixels: PlaneSpans) -> list[int]:
+        """The objects that have any of some pixels."""
+        numbers = set[int]()
+        for plane, given in pixels.items():
+            spans = shifted(self._in_arrays(given), 0, 0, self._ids(plane).shape)
+            owners, columns = ranges(spans[:, 1], spans[:, 2])
+            numbers.update(np.unique(self._ids(plane)[spans[owners, 0], columns]).tolist())
+        return sorted(numbers - {0})
 
     def pixels(self, number: int) -> PlaneSpans:
         """An object's pixels."""
@@ -93,41 +104,42 @@ class ObjectEditor:
             return []
         return whole_marks(self.pixels(number), label, int(label != self.background))
 
-    def add(self, plane: int, spans: Array, label: int) -> list[Mark]:
-        """Make an object of some pixels. Another that lies mostly in them goes, and the rest are trimmed."""
-        marks, others = [], []
-        for number in self.under(plane, spans):
-            own = self.pixels(number)[plane]
-            replaced = self._is_flat and 2 * area(subtract(own, spans)) < area(own)
-            marks += self.delete([number]) if replaced else []
-            others += [] if replaced else [number]
-        return [*marks, *self._rewritten(others, 2), *whole_marks({plane: spans}, label, 1)]
+    def mostly_in(self, section: Section, pixels: PlaneSpans) -> list[int]:
+        """The objects of which a slice shows most inside some of its pixels, from the largest there down."""
+        loop = section.spans_showing(pixels)
+        shown = {number: section.spans_showing(self.pixels(number)) for number in self.under(pixels)}
+        inside = (number for number, own in shown.items() if 2 * area(subtract(own, loop)) < area(own))
+        return sorted(inside, key=lambda number: -area(shown[number]))
 
-    def grow(self, number: int, plane: int, spans: Array) -> list[Mark]:
+    def add(self, pixels: PlaneSpans, label: int, replacing: Sequence[int] = ()) -> list[Mark]:
+        """Make an object of some pixels, in place of some others. It takes its pixels from any more."""
+        others = self._rewritten((each for each in self.under(pixels) if each not in replacing), 2)
+        return [*self.delete(replacing), *others, *whole_marks(pixels, label, 1)]
+
+    def redraw(self, number: int, section: Section, pixels: PlaneSpans) -> list[Mark]:
+        """Give an object some pixels of a slice, in place of those that it has in that slice."""
+        own = self.pixels(number)
+        shown = section.spans_by_plane(section.spans_showing(own))
+        lost = whole_marks(without(shown, pixels), self._around(number), 0)
+        return [*lost, *self._taking(number, without(own, shown), pixels)]
+
+    def grow(self, number: int, pixels: PlaneSpans) -> list[Mark]:
         """Add pixels to an object, taking them from any other."""
         own = self.pixels(number)
-        if plane in own and not len(subtract(spans, own[plane])):
-            return []
-        own[plane] = union(own.get(plane, spans), spans)
-        others = self._rewritten((each for each in self.under(plane, spans) if each != number), 2)
-        return [*others, *whole_marks(own, self.class_of(number), 1)]
+        return self._taking(number, own, pixels) if without(pixels, own) else []
 
-    def trim(self, plane: int, spans: Array) -> list[Mark]:
-        """Give the pixels of objects under some spans to the background."""
-        numbers = self.under(plane, spans)
+    def trim(self, pixels: PlaneSpans) -> list[Mark]:
+        """Give those of some pixels that are in objects to the background."""
+        numbers = self.under(pixels)
         marks = self._rewritten(numbers, 1)
         for number in numbers:
-            own = self.pixels(number)[plane]
-            marks += whole_marks({plane: subtract(own, subtract(own, spans))}, self._around(number), 0)
+            marks += whole_marks(shared(self.pixels(number), pixels), self._around(number), 0)
         return marks
 
-    def cut(self, plane: int, line: Sequence[Point]) -> list[Mark]:
-        """Part the objects that a line crosses, and lose no pixel. The cut goes through every slice."""
-        spans = line_spans(line, (self._extent.bottom, self._extent.right))
-        cuts = [
-            (number, *self._parts(number, plane, self._in_arrays(spans)))
-            for number in self.under(plane, spans)
-        ]
+    def cut(self, section: Section, line: Sequence[Point]) -> list[Mark]:
+        """Part the objects that a line on a slice crosses, right through them, and lose no pixel."""
+        crossed = self.under(section.spans_by_plane(line_spans(line, section.size)))
+        cuts = [(number, *self._parts(number, section, line)) for number in crossed]
         best = max((share for _, _, share in cuts), default=0)
         marks, numbers = list[Mark](), count(1)
         for number, parts, share in cuts:
@@ -141,10 +153,6 @@ class ObjectEditor:
     @property
     def _extent(self) -> View:
         return self.extent or View.whole(self.labels.shape[-2:])
-
-    @property
-    def _is_flat(self) -> bool:
-        return len(as_volume(self.labels)) == 1
 
     def _ids(self, plane: int) -> Array:
         """A plane that the objects are not of has no pixels."""
@@ -172,6 +180,12 @@ class ObjectEditor:
         spans = np.concatenate([spans * view.stride + np.array((down, 0, 0)) for down in range(view.stride)])
         return union(shifted(spans, view.top, view.left, (view.bottom, view.right)))
 
+    def _taking(self, number: int, own: PlaneSpans, more: PlaneSpans) -> list[Mark]:
+        """An object as some of its own pixels and some more, and the objects that it takes those from."""
+        own = own | {plane: union(own.get(plane, NO_SPANS), spans) for plane, spans in more.items()}
+        others = self._rewritten((each for each in self.under(more) if each != number), 2)
+        return [*others, *whole_marks(own, self.class_of(number), 1)]
+
     def _rewritten(self, numbers: Iterable[int], first: int) -> list[Mark]:
         return [
             mark
@@ -190,27 +204,49 @@ class ObjectEditor:
         beside = beside[(beside != self.class_of(number)) & (beside > 0)]
         return int(np.bincount(beside).argmax()) if len(beside) else self.class_of(number)
 
-    def _parts(self, number: int, plane: int, line: Array) -> tuple[Array, float]:
-        """The part that each row and column of an object's box falls in, and the second largest's share."""
-        mask, (first, top, left) = self._mask(number)
-        section = mask[plane - self.first_plane - first]
-        owners, columns = ranges(line[:, 1], line[:, 2])
-        rows, columns = line[owners, 0] - top, columns - left
-        inside = (rows >= 0) & (rows < section.shape[0]) & (columns >= 0) & (columns < section.shape[1])
-        blade = np.zeros_like(section)
-        blade[rows[inside], columns[inside]] = True
-        parts, _ = ndimage.label(section & ~blade, np.ones((3, 3)))
-        sizes = np.bincount(parts.ravel()) * (np.arange(parts.max() + 1) > 0)
-        beside = np.isin(
-            np.arange(len(sizes)), parts[ndimage.binary_dilation(blade & section, np.ones((3, 3)))]
-        )
-        sizes[~beside] = 0
-        second = np.sort(np.append(0, sizes))[-2]
-        if second < SMALLEST_PART:
-            return parts, 0.0
-        seeds = (sizes >= min(second, SLIVER * sizes.sum()))[parts]
-        nearest = ndimage.distance_transform_edt(~seeds, return_distances=False, return_indices=True)
-        return parts[tuple(nearest)], float(second / sizes.sum())
+    def _parts(self, number: int, section: Section, line: Sequence[Point]) -> tuple[Array, float]:
+        """The part that each voxel of an object's box falls in, and the second largest's share of the slice.
+
+        The slice is cut at the scale at which it is shown, so that a line can pass between two thick planes.
+        """
+        view, (mask, corner) = self._extent, self._mask(number)
+        thickness, normal = section.depth / len(section.planes), ("XY", "XZ", "YZ").index(section.kind)
+        finer = round(thickness / view.stride) | 1
+        points = np.array(line, float)[:, :: -1 if section.kind == "YZ" else 1]
+        places = np.insert(points, normal, section.index, axis=1) / (thickness, 1, 1)
+        places -= (self.first_plane - section.planes.start, view.top, view.left)
+        places = (places / (1, view.stride, view.stride) - corner) * (finer, 1, 1)
+        face = mask.take(math.floor(places[0, normal]), normal).repeat(finer, axis=0)
+        blade = np.zeros(face.shape, bool)
+        fill(blade, line_spans(np.delete(places, normal, axis=1).tolist(), face.shape), True)
+        parts, share = _parted(face, blade)
+        parts = parts[finer // 2 :: finer]
+        return np.expand_dims(parts, normal), share if np.ptp(parts[face[::finer]]) else 0.0
+
+
+def _parted(face: Mask, blade: Mask) -> tuple[Array, float]:
+    """The part of a face that each pixel is in or nearest to, and the second largest's share."""
+    parts, _ = ndimage.label(face & ~blade, np.ones((3, 3)))
+    sizes = np.bincount(parts.ravel()) * (np.arange(parts.max() + 1) > 0)
+    beside = np.isin(np.arange(len(sizes)), parts[ndimage.binary_dilation(blade & face, np.ones((3, 3)))])
+    sizes[~beside] = 0
+    second = np.sort(np.append(0, sizes))[-2]
+    if second < SMALLEST_PART:
+        return parts, 0.0
+    seeds = (sizes >= min(second, SLIVER * sizes.sum()))[parts]
+    nearest = ndimage.distance_transform_edt(~seeds, return_distances=False, return_indices=True)
+    return parts[tuple(nearest)], float(second / sizes.sum())
+
+
+def without(pixels: PlaneSpans, others: PlaneSpans) -> PlaneSpans:
+    """Some pixels, less some others."""
+    left = ((plane, subtract(spans, others.get(plane, NO_SPANS))) for plane, spans in pixels.items())
+    return {plane: spans for plane, spans in left if len(spans)}
+
+
+def shared(pixels: PlaneSpans, others: PlaneSpans) -> PlaneSpans:
+    """The pixels that are in both."""
+    return without(pixels, without(pixels, others))
 
 
 def whole_marks(pixels: PlaneSpans, label: int, object_id: int) -> list[Mark]:

@@ -37,10 +37,12 @@ def plate(window, cells, settle):
 def mouse(window):
     """Call with points of the image to click or drag through them, or with `press=False` to hover."""
 
-    def act(*points, held=Qt.KeyboardModifier.NoModifier, press=True):
+    def act(*points, held=Qt.KeyboardModifier.NoModifier, press=True, pane=None):
+        pane = pane or window.canvas
+
         def send(kind, point, button, buttons):
-            at = window.canvas.to_widget(*point)
-            QApplication.sendEvent(window.canvas, QMouseEvent(kind, at, at, button, buttons, held))
+            at = pane.to_widget(*point)
+            QApplication.sendEvent(pane, QMouseEvent(kind, at, at, button, buttons, held))
 
         send(QEvent.Type.MouseMove, points[0], NONE, NONE)
         if press:

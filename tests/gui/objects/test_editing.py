@@ -1,15 +1,10 @@
 """Seeing the objects, finishing them by hand, and asking about them."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from PIL import Image
 from PySide6.QtCore import QPoint, Qt
 
-from pcnn_desktop.core.image import Image as Volume
-from pcnn_desktop.core.image import PixelSize
-from pcnn_desktop.project.document import Document
 from pcnn_desktop.project.storage.project_file import open_project
 
 SHIFT, CTRL = Qt.KeyboardModifier.ShiftModifier, Qt.KeyboardModifier.ControlModifier
@@ -198,19 +193,6 @@ def test_a_file_of_objects_gives_outlines_or_a_truth(plate, settle, answers, tmp
     saved = open_project(tmp_path / "plate.pcnn").images[0]
     assert [(mark.label, mark.object_id) for mark in saved.marks[2:]] == [(2, each) for each in range(1, 6)]
     assert np.array_equal(saved.true_objects[0], some)
-
-
-def test_an_edit_in_a_volume_takes_the_whole_object(window, cells, settle, mouse):
-    flat = cells.images[0]
-    image = Volume(flat.image.pixels.repeat(4, axis=0), pixel_size=PixelSize(1, 1, "µm", 2))
-    window.session.open(Document(cells.with_image(replace(flat, image=image))))
-    settle(window)
-    window.commands["tool-edit"].trigger()
-    mouse((20, 120), (60, 120))
-    mouse((120, 200), held=CTRL)
-    settle(window)
-    assert ids(window).max() == 6 and not ids(window)[:, 120, 200].any()
-    assert len({*ids(window)[:, 40, 112]}) == 1 and ids(window)[3, 40, 112] != ids(window)[3, 40, 128]
 
 
 def test_the_object_layer_plays_and_is_probed_like_any_run(plate, settle, mouse):

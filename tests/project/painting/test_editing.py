@@ -4,16 +4,22 @@ import numpy as np
 import pytest
 
 from pcnn_desktop.core.marks import appended, spans_of
+from pcnn_desktop.core.sections import Section
 from pcnn_desktop.objects.components import find_components
 from pcnn_desktop.objects.edits import apply_edits
 from pcnn_desktop.objects.properties import bounding_boxes
 from pcnn_desktop.project.painting.editing import ObjectEditor
 
 ROWS, COLUMNS = np.mgrid[:80, :120]
+XY = Section.plain(ROWS.shape)
 
 
 def disc(row, column, radius):
     return np.hypot(ROWS - row, COLUMNS - column) <= radius
+
+
+def on(mask):
+    return {0: spans_of(mask)}
 
 
 def field(grown=0):
@@ -36,14 +42,14 @@ def masks(state):
 
 
 OPERATIONS = {
-    "delete": (lambda it: it.delete([it.at(0, 20, 80)]), 1, 0),
-    "merge": (lambda it: it.merge([it.at(0, 20, 80), it.at(0, 55, 90)]), 2, 1),
-    "cut": (lambda it: it.cut(0, [(5, 27), (35, 29)]), 1, 2),
-    "add": (lambda it: it.add(0, spans_of(disc(60, 60, 6)), 2), 0, 1),
-    "redraw": (lambda it: it.add(0, spans_of(disc(56, 31, 9)), 2), 1, 1),
-    "grow": (lambda it: it.grow(it.at(0, 55, 30), 0, spans_of(disc(55, 41, 4))), 1, 1),
-    "trim": (lambda it: it.trim(0, spans_of(disc(55, 41, 4))), 1, 1),
-    "reclass": (lambda it: it.reclass(it.at(0, 55, 30), 3), 0, 0),
+    "delete": (lambda it: it.delete([it.at(XY, (20, 80))]), 1, 0),
+    "merge": (lambda it: it.merge([it.at(XY, (20, 80)), it.at(XY, (55, 90))]), 2, 1),
+    "cut": (lambda it: it.cut(XY, [(5, 27), (35, 29)]), 1, 2),
+    "add": (lambda it: it.add(on(disc(60, 60, 6)), 2), 0, 1),
+    "redraw": (lambda it: it.add(loop := on(disc(56, 31, 9)), 2, it.mostly_in(XY, loop)), 1, 1),
+    "grow": (lambda it: it.grow(it.at(XY, (55, 30)), on(disc(55, 41, 4))), 1, 1),
+    "trim": (lambda it: it.trim(on(disc(55, 41, 4))), 1, 1),
+    "reclass": (lambda it: it.reclass(it.at(XY, (55, 30)), 3), 0, 0),
 }
 
 
@@ -64,29 +70,29 @@ def test_an_edit_changes_only_its_objects_and_outlasts_a_rerun(name):
 
 def test_a_cut_loses_no_pixel_and_spares_what_it_only_grazes_or_enters():
     before = editor(field())
-    after = editor(field(), appended((), before.cut(0, [(5, 27), (40, 27), (50, 40), (60, 37)])))
+    after = editor(field(), appended((), before.cut(XY, [(5, 27), (40, 27), (50, 40), (60, 37)])))
     assert np.array_equal(after.labels, before.labels) and after.objects.count == 5
-    assert before.cut(0, [(55, 70), (55, 90)]) == []
+    assert before.cut(XY, [(55, 70), (55, 90)]) == []
 
 
 def test_a_neighbour_that_fuses_with_a_deleted_object_is_kept():
     before = editor(field())
-    edits = appended((), before.delete([before.at(0, 55, 30)]))
+    edits = appended((), before.delete([before.at(XY, (55, 30))]))
     fused = np.maximum(field(1), 1 + disc(55, 47, 8).astype(np.uint8))
     after = editor(fused, edits)
-    kept = after.objects.ids == after.at(0, 55, 47)
+    kept = after.objects.ids == after.at(XY, (55, 47))
     assert kept[disc(55, 48, 6)].all() and not after.objects.ids[:, :33][40:].any()
 
 
 def test_other_objects_keep_their_numbers_but_for_the_last():
     before = editor(field())
     after = editor(field(), appended((), before.delete([2])))
-    assert [after.at(0, *place) for place in ((20, 20), (20, 80), (55, 30), (55, 90))] == [1, 0, 3, 2]
+    assert [after.at(XY, place) for place in ((20, 20), (20, 80), (55, 30), (55, 90))] == [1, 0, 3, 2]
 
 
 def test_with_no_background_a_deleted_object_takes_the_class_around_it():
     before = editor(field(), background=0)
-    after = editor(field(), appended((), before.delete([before.at(0, 20, 80)])), background=0)
+    after = editor(field(), appended((), before.delete([before.at(XY, (20, 80))])), background=0)
     assert (after.labels[disc(20, 80, 10)] == 1).all() and after.objects.count == before.objects.count - 1
 
 
@@ -94,11 +100,18 @@ def test_edits_go_through_the_slices_of_a_volume():
     volume = np.stack([field(grown) for grown in (-9, -1, 0, -1, -20)])
     volume[0] = 1
     state = editor(volume, first_plane=10)
-    edits = appended((), state.cut(12, [(5, 27), (35, 27)]))
-    edits = appended(edits, (state := editor(volume, edits, first_plane=10)).delete([state.at(11, 55, 30)]))
+    edits = appended((), state.cut(XY.moved(12), [(5, 27), (35, 27)]))
+    edits = appended(
+        edits, (state := editor(volume, edits, first_plane=10)).delete([state.at(XY.moved(11), (55, 30))])
+    )
     after = editor(volume, edits, first_plane=10)
     assert after.objects.count == 4 and not after.objects.ids[:, 55, 30].any()
-    assert after.at(11, 20, 20) == after.at(13, 20, 20) != after.at(13, 20, 38) == after.at(12, 20, 38)
+    assert (
+        after.at(XY.moved(11), (20, 20))
+        == after.at(XY.moved(13), (20, 20))
+        != after.at(XY.moved(13), (20, 38))
+        == after.at(XY.moved(12), (20, 38))
+    )
 
 
 def test_any_run_of_edits_leaves_the_objects_that_it_did_not_touch():
@@ -108,16 +121,16 @@ def test_any_run_of_edits_leaves_the_objects_that_it_did_not_touch():
         some = random.integers(1, max(state.objects.count, 1) + 1, 2).tolist()
         spans = spans_of(disc(*random.integers(0, 80, 2), random.integers(2, 14)))
         marks = [
-            lambda it, some, spans: it.add(0, spans, 2),
-            lambda it, some, spans: it.trim(0, spans),
-            lambda it, some, spans: it.cut(0, random.uniform(-10, 120, (3, 2)).tolist()),
-            lambda it, some, spans: it.grow(some[0], 0, spans),
+            lambda it, some, spans: it.add({0: spans}, 2),
+            lambda it, some, spans: it.trim({0: spans}),
+            lambda it, some, spans: it.cut(XY, random.uniform(-10, 120, (3, 2)).tolist()),
+            lambda it, some, spans: it.grow(some[0], {0: spans}),
             lambda it, some, spans: it.merge(some),
             lambda it, some, spans: it.delete(some[:1]),
         ][random.integers(6) if state.objects.count else 0](state, some, spans)
         edits, touched = (
             appended(edits, marks),
-            {each for mark in marks for each in state.under(0, mark.spans)},
+            {each for mark in marks for each in state.under({0: mark.spans})},
         )
         others = set(range(1, state.objects.count + 1)) - touched
         assert {(state.objects.ids == each).tobytes() for each in others} <= masks(editor(field(), edits))
@@ -125,6 +138,6 @@ def test_any_run_of_edits_leaves_the_objects_that_it_did_not_touch():
 
 def test_edits_outlast_a_swap_of_the_background():
     before = editor(field())
-    edits = appended((), [*before.delete([before.at(0, 20, 80)]), *before.cut(0, [(5, 27), (35, 27)])])
+    edits = appended((), [*before.delete([before.at(XY, (20, 80))]), *before.cut(XY, [(5, 27), (35, 27)])])
     swapped, kept = editor(3 - field(), edits, background=2), editor(field(), edits)
     assert masks(swapped) == masks(kept) and np.array_equal(swapped.labels, 3 - kept.labels)
