@@ -201,7 +201,7 @@ def _drawn(project_image: ProjectImage) -> object:
         [(mark.label, mark.plane, mark.order, mark.object_id, _digest(mark.spans.tobytes())) for mark in kind]
         for kind in (project_image.marks, project_image.ignore, project_image.edits)
     ]
-    approval = project_image.approval and _digest(project_image.approval.runs.tobytes())
+    approval = project_image.approval and _digest(project_image.approval.spans.tobytes())
     return marks, approval, project_image.region, project_image.image.pixel_size, project_image.image.swapped
 
 

@@ -145,7 +145,9 @@ class ObjectTiles:
     def _name(self) -> str:
         settings = sorted(each for each in self._cleanup.items() if each[0] not in ("filters", "groups"))
         said = settings, self._background.number, self.tiled.units[0].image.channel_names, len(self.tiles)
-        return digest((said, repr(self._kinds)), self._edits, [self._approval.runs] if self._approval else [])
+        return digest(
+            (said, repr(self._kinds)), self._edits, [self._approval.spans] if self._approval else []
+        )
 
     def _key(self, what: str, tile: Tile) -> str:
         return f"{self._name} {what} {tile.key}"

@@ -178,7 +178,7 @@ def _unpack_region(record: Any, shape: tuple[int, int]) -> View:
 
 def _pack_approval(packer: Packer, name: str, approval: Approval) -> dict[str, Any]:
     return {
-        "runs": packer.add(f"{name}/approval", approval.runs),
+        "spans": packer.add(f"{name}/approval", approval.spans),
         "background": approval.background,
         "reduction": approval.reduction,
         "volume": approval.volume,
@@ -188,15 +188,20 @@ def _pack_approval(packer: Packer, name: str, approval: Approval) -> dict[str, A
 
 
 def _unpack_approval(unpacker: Unpacker, record: Any, shape: tuple[int, ...]) -> Approval:
-    runs = unpacker.array(record["runs"], 12 * math.prod(shape), "i")
-    if runs.dtype != np.int32 or runs.shape[1:] != (3,) or (runs < (1, 0, 0)).any() or runs[:, 1].max() >> 16:
+    spans = unpacker.array(record["spans"], 12 * math.prod(shape), "i")
+    if (
+        spans.dtype != np.int32
+        or spans.shape[1:] != (3,)
+        or (spans < (1, 0, 0)).any()
+        or spans[:, 1].max() >> 16
+    ):
         raise ValueError("an approved result is not in its form")
-    ends = np.cumsum(runs[:, 0], dtype=np.int64)
-    if ends[-1] != math.prod(shape) or ((ends - 1) // shape[2] != (ends - runs[:, 0]) // shape[2]).any():
+    ends = np.cumsum(spans[:, 0], dtype=np.int64)
+    if ends[-1] != math.prod(shape) or ((ends - 1) // shape[2] != (ends - spans[:, 0]) // shape[2]).any():
         raise ValueError("an image does not match its approved result")
     background, reduction = (
         number_in(typed(record["background"], int), 0, 2**16 - 1),
         typed(record["reduction"], int),
     )
     classes, sampled = read_classes(record.get("classes", [])), typed(record.get("sampled", True), bool)
-    return Approval(runs, background, reduction, typed(record["volume"], bool), classes, sampled)
+    return Approval(spans, background, reduction, typed(record["volume"], bool), classes, sampled)
