@@ -78,6 +78,8 @@ def write_marks(path: Path, marked: MarkedImage, classes: Sequence[PixelClass]) 
         write_rois(path, _as_rois(marked, {each.number: each for each in classes}))
     else:
         check_memory("A label image of the samples", 2 * image.planes * math.prod(image.shape))
+        unnamed = {mark.label for mark in marked.marks} - {each.number for each in classes}
+        classes = (*classes, *map(default_class, sorted(unnamed)))  # An export with no classes is one of ids.
         write_labels(path, np.stack([*map(marked.samples, range(image.planes))]), classes, image)
 
 
