@@ -8,9 +8,9 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
+from queue import SimpleQueue
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -42,7 +42,7 @@ def spread(function: Callable[[Item], Outcome], items: Iterable[Item]) -> list[O
     items = list(items)
     if len(items) < 2 or cores() == 1:
         return [function(item) for item in items]
-    waiting, outcomes = deque(enumerate(items)), dict[int, Outcome]()
+    waiting, outcomes, errors = deque(enumerate(items)), dict[int, Outcome](), list[BaseException]()
 
     def work() -> None:
         try:
@@ -51,15 +51,26 @@ def spread(function: Callable[[Item], Outcome], items: Iterable[Item]) -> list[O
         finally:
             waiting.clear()
 
+    def assist(turn: threading.Lock) -> None:
+        if turn.acquire(blocking=False):
+            try:
+                work()
+            except BaseException as error:
+                errors.append(error)
+            turn.release()
+
     # The caller works too, so it never waits for a thread to wake or to finish another caller's work.
-    helpers = [_pool().submit(work) for _ in range(min(CORES, len(items)) - 1)]
+    turns = [threading.Lock() for _ in range(min(CORES, len(items)) - 1)]
+    for turn in turns:
+        _helpers().put(partial(assist, turn))
     try:
         with one_core():
             work()
     finally:
-        started = wait([helper for helper in helpers if not helper.cancel()]).done
-    for helper in started:
-        helper.result()
+        for turn in turns:
+            turn.acquire()
+    if errors:
+        raise errors.pop(0)
     return [outcomes[index] for index in range(len(items))]
 
 
@@ -76,5 +87,15 @@ def _take(waiting: deque[Item]) -> Item | None:
 
 
 @cache
-def _pool() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(CORES, "pcnn", initializer=setattr, initargs=(_this_thread, "alone", True))
+def _helpers() -> SimpleQueue[Callable[[], None]]:
+    """The queue that the helper threads serve. An executor's futures would cost as much as a small job."""
+    jobs = SimpleQueue[Callable[[], None]]()
+
+    def serve() -> None:
+        with one_core():
+            while True:
+                jobs.get()()
+
+    for _ in range(CORES):
+        threading.Thread(target=serve, name="pcnn", daemon=True).start()
+    return jobs

@@ -3,7 +3,8 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import lru_cache
+from itertools import product
 
 import cv2
 import numpy as np
@@ -11,7 +12,7 @@ import numpy as np
 from pcnn_desktop.core.arrays import Array
 from pcnn_desktop.core.jit import compiled
 from pcnn_desktop.core.threads import bands, spread
-from pcnn_desktop.features.slices import as_slices, in_each_slice, thinned
+from pcnn_desktop.features.slices import as_slices, in_each_slice, layers_of_slices, thinned
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,12 +45,7 @@ class ScaleSpace:
         """Those of one level. Level 0 has no curvatures."""
         if level not in self._derivatives:
             lightness = self.components[level][0]
-            bends, sums = zip(
-                *spread(partial(_measure_texture, bends=level > 0), as_slices(lightness)), strict=True
-            )
-            curvatures, pooled = (
-                each[0] if lightness.ndim == 2 else np.stack(each, 1) for each in (bends, sums)
-            )
+            curvatures, pooled = _measure_texture(lightness, bends=level > 0)
             roughness, slope, *turned = (thinned(each, self._halvings(level, level + 2)) for each in pooled)
             direction = np.array(turned) / (slope + np.float32(1e-4))
             self._derivatives[level] = Derivatives(curvatures, roughness, direction)
@@ -66,32 +62,63 @@ def slice_halvings(level: int, thickness: float) -> int:
 
 
 def _measure_texture(lightness: Array, bends: bool) -> tuple[Array, Array]:
-    """A slice's curvatures, if its `bends` are wanted, and four measures pooled to a quarter of its side."""
-    height, width = lightness.shape
-    curvatures = np.empty((2 * bends, height, width), np.float32)
-    padded = cv2.copyMakeBorder(lightness, 1, 1 + height % 2, 1, 1 + width % 2, cv2.BORDER_REFLECT_101)
-    sums = np.zeros((4, (height + 1) // 2, (width + 1) // 2), np.float32)
-    rows = bands(height + height % 2, 2 * max(1, 2**16 // width))
-    spread(lambda band: _texture(padded, band.start, band.stop, curvatures, sums), rows)
-    return curvatures, np.array([cv2.pyrDown(each) for each in sums])
+    """The curvatures, if the `bends` are wanted, and four measures pooled to a quarter of the side."""
+    *depth, height, width = lightness.shape
+    curvatures = np.empty((2 * bends, *lightness.shape), np.float32)
+    pooled = np.empty((4, *depth, -(-height // 4), -(-width // 4)), np.float32)
+    slices, roots, out = as_slices(lightness), layers_of_slices(curvatures), layers_of_slices(pooled)
+
+    def measure(job: tuple[int, slice]) -> None:
+        index, rows = job
+        top, bottom = max(rows.start - 1, 0), min(4 * rows.stop + 2, height)
+        sums = _texture(slices, index, 4 * top, bottom, roots)
+        for each, total in enumerate(sums):
+            out[each, index, rows] = cv2.pyrDown(total)[rows.start - top : rows.stop - top]
+
+    spread(measure, product(range(len(slices)), bands(out.shape[2], max(32, 2**15 // width))))
+    return curvatures, pooled
 
 
 @compiled(fastmath=True)
-def _texture(padded: Array, top: int, bottom: int, curvatures: Array, sums: Array) -> None:
-    """From Sobel derivatives: roughness, the slope s, and s cos 2θ and s sin 2θ for its direction θ."""
-    width = padded.shape[1] - 2
-    measures, bends = np.empty((4, width), np.float32), np.empty((2, width), np.float32)
-    for row in range(top, bottom):
-        _slopes(padded[row], padded[row + 1], padded[row + 2], measures[1], measures[2], measures[3])
-        _bends(padded[row], padded[row + 1], padded[row + 2], measures[0], bends[0], bends[1])
+def _texture(slices: Array, depth: int, top: int, bottom: int, curvatures: Array) -> Array:
+    """Roughness, the slope s, and s cos 2θ and s sin 2θ for its direction θ, summed over 2 × 2 pixels.
+
+    They come from Sobel derivatives of some rows of one slice, whose `curvatures` are filled in too.
+    """
+    lightness, (height, width) = slices[depth], slices.shape[1:]
+    even, sums = width + width % 2, np.zeros((4, (bottom - top + 1) // 2, (width + 1) // 2), np.float32)
+    measures, bends, padded = (
+        np.empty((4, even), np.float32),
+        np.empty((2, even), np.float32),
+        np.empty((3, even + 2), np.float32),
+    )
+    for row in range(top - 2, bottom + bottom % 2):
+        source, line = lightness[_mirrored(row + 1, height)], padded[(row + 1) % 3]
+        for x in range(width):
+            line[x + 1] = source[x]
+        for x in -1, width, even:
+            line[x + 1] = source[_mirrored(x, width)]
+        if row < top:
+            continue
+        above, here = padded[(row - 1) % 3], padded[row % 3]
+        _slopes(above, here, line, measures[1], measures[2], measures[3])
+        _bends(above, here, line, measures[0], bends[0], bends[1])
         for index in range(4):
-            total, measure = sums[index, row // 2], measures[index]
+            total, measure = sums[index, (row - top) // 2], measures[index]
             for column in range(len(total)):
                 total[column] += measure[2 * column] + measure[2 * column + 1]
-        for index in range(len(curvatures) if row < curvatures.shape[1] else 0):
-            root, bend = curvatures[index, row], bends[index]
+        for index in range(len(curvatures) if row < height else 0):
+            root, bend = curvatures[index, depth, row], bends[index]
             for column in range(len(root)):
                 root[column] = np.copysign(np.sqrt(abs(bend[column])), bend[column])
+    return sums
+
+
+@compiled(inline="always")
+def _mirrored(place: int, side: int) -> int:
+    """Where a place past an end lies, when the line is mirrored about its first and last pixels."""
+    period = max(2 * side - 2, 1)
+    return min(place % period, period - place % period)
 
 
 @compiled(fastmath=True)

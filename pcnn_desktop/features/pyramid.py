@@ -14,6 +14,7 @@ from pcnn_desktop.core.arrays import Array, Mask
 from pcnn_desktop.core.image import Plane
 from pcnn_desktop.core.jit import compiled
 from pcnn_desktop.core.progress import Progress
+from pcnn_desktop.core.threads import bands, cores, spread
 from pcnn_desktop.features.components import Basis, project
 from pcnn_desktop.features.derivatives import ScaleSpace, slice_halvings
 from pcnn_desktop.features.kinds import KINDS
@@ -75,14 +76,17 @@ class Pyramid:
 
     def below(self, top: int, places: Array) -> Array:
         """The features of the levels below `top`, at the pixels with these (3, pixels) coordinates."""
-        levels, first = self.levels[:top], 0
+        levels, in_plane = [*map(layers_of_slices, self.levels[:top])], self.in_plane(places)
         features = np.empty((sum(map(len, levels)), places.shape[1]), np.float32)
-        for level, maps in enumerate(levels):
-            halvings = slice_halvings(level, self.thickness)
-            _interpolate(layers_of_slices(maps), level, halvings, places, features[first : first + len(maps)])
-            first += len(maps)
-            if level == 0:
-                places = self.in_plane(places)
+
+        def fill(part: slice) -> None:
+            first = 0
+            for level, maps in enumerate(levels):
+                halvings, out = slice_halvings(level, self.thickness), features[first : first + len(maps)]
+                _interpolate(maps, level, halvings, in_plane if level else places, part.start, part.stop, out)
+                first += len(maps)
+
+        spread(fill, bands(places.shape[1], max(-(-places.shape[1] // cores()), 2048)))
         return features
 
     def in_plane(self, places: Array) -> Array:
@@ -119,27 +123,40 @@ def build_pyramid(plane: Plane, basis: Basis, progress: Progress) -> Pyramid:
 
 
 @compiled(fastmath=True)
-def _interpolate(maps: Array, level: int, halvings: int, places: Array, out: Array) -> None:
-    (_, slices, height, width), (depths, rows, columns) = maps.shape, (places[0], places[1], places[2])
-    flat, step = maps.reshape(len(maps), -1), np.float32(1 / (1 << level))
-    corners, shares = np.empty((5, len(rows)), np.uint32), np.empty((3, len(rows)), np.float32)
-    for index in range(len(rows)):
-        depth, top, left = depths[index] >> halvings, rows[index] >> level, columns[index] >> level
-        bottom, right = min(top + 1, height - 1), min(left + 1, width - 1)
-        above, below = (depth * height + top) * width, (depth * height + bottom) * width
-        corners[0, index], corners[1, index] = above + left, above + right
-        corners[2, index], corners[3, index] = below + left, below + right
-        corners[4, index] = height * width * (depth + 1 < slices)
-        shares[0, index] = np.float32(rows[index] - (top << level)) * step
-        shares[1, index] = np.float32(columns[index] - (left << level)) * step
-        shares[2, index] = np.float32(depths[index] - (depth << halvings)) / np.float32(1 << halvings)
-    for feature in range(len(maps)):
-        values, line = flat[feature], out[feature]
-        for index in range(len(rows)):
-            line[index] = _in_slice(values, corners, shares, index, np.uint32(0))
-        for index in range(len(rows) if halvings and slices > 1 else 0):
-            after = _in_slice(values, corners, shares, index, corners[4, index])
-            line[index] += shares[2, index] * (after - line[index])
+def _interpolate(
+    maps: Array, level: int, halvings: int, places: Array, start: int, stop: int, out: Array
+) -> None:
+    """The maps of one level, at the places from `start` to `stop`."""
+    (_, slices, height, width), flat, step = (
+        maps.shape,
+        maps.reshape(len(maps), -1),
+        np.float32(1 / (1 << level)),
+    )
+    corners, shares = np.empty((5, 512), np.uint32), np.empty((3, 512), np.float32)
+    for first in range(start, stop, 512):
+        depths, rows, columns = places[0, first:], places[1, first:], places[2, first:]
+        count = min(stop - first, 512)
+        for index in range(count):
+            depth, top, left = depths[index] >> halvings, rows[index] >> level, columns[index] >> level
+            corner = np.uint32((depth * height + top) * width + left)
+            right, below = np.uint32(left + 1 < width), np.uint32(width if top + 1 < height else 0)
+            corners[0, index], corners[1, index] = corner, corner + right
+            corners[2, index], corners[3, index] = corner + below, corner + below + right
+            shares[0, index] = np.float32(np.int32(rows[index] - (top << level))) * step
+            shares[1, index] = np.float32(np.int32(columns[index] - (left << level))) * step
+        for index in range(count if halvings else 0):
+            depth = depths[index] >> halvings
+            corners[4, index] = height * width * (depth + 1 < slices)
+            shares[2, index] = np.float32(depths[index] - (depth << halvings)) / np.float32(1 << halvings)
+        for feature in range(len(maps)):
+            values, line = flat[feature], out[feature, first:]
+            for index in range(0 if level else count):
+                line[index] = values[corners[0, index]]
+            for index in range(count if level else 0):
+                line[index] = _in_slice(values, corners, shares, index, np.uint32(0))
+            for index in range(count if halvings and slices > 1 else 0):
+                after = _in_slice(values, corners, shares, index, corners[4, index])
+                line[index] += shares[2, index] * (after - line[index])
 
 
 @compiled(inline="always")

@@ -153,7 +153,7 @@ def test_a_front_may_take_more_waves_than_the_kernel_counts_at_once():
 @pytest.mark.parametrize("seed", range(26))
 def test_waves_that_are_shared_among_cores_give_the_same_pulses(seed, monkeypatch):
     alone = compete(random_network(seed), silent)
-    monkeypatch.setattr("pcnn_desktop.engine.competition.waves.WIDE", 0)
+    monkeypatch.setattr("pcnn_desktop.engine.competition.waves.SHARE", 1)
     monkeypatch.setattr("pcnn_desktop.engine.competition.waves.BAND", (4 + seed % 2 * 4,) * 2)
     monkeypatch.setattr("pcnn_desktop.engine.competition.waves.cores", lambda: 2 + seed % 3)
     shared = compete(random_network(seed), silent)

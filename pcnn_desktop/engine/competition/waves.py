@@ -25,10 +25,10 @@ from pcnn_desktop.core.threads import bands, cores, spread
 from pcnn_desktop.engine.competition.network import FULL_WEIGHT, CompetitiveNetwork, Pulses
 from pcnn_desktop.engine.run import Timeline
 
-BAND = (16, 128)
+BAND = (16, 256)
 """The fewest and the most rows in a band. Both are multiples of four."""
-WIDE = 100
-"""A front of more pixels than this is worth sharing among the cores."""
+SHARE = 1000
+"""About so many pulses are worth handing to another core."""
 
 Rule: TypeAlias = tuple[Array, Bytes, tuple[int, ...], int, np.float32, np.float32]
 """The network's `flat` feeding and links, its `steps` and `slice_weight`, β and T."""
@@ -51,15 +51,16 @@ def compete(network: CompetitiveNetwork, progress: Progress) -> Pulses:
     state, shape = _start(network), network.feeding.shape[1:]
     (layer, arrival, *_), fronts = state, list[list[int]]()
     frame, fired, total = 0, 0, len(layer) if network.valid is None else int(np.count_nonzero(network.valid))
-    band = int(np.clip(4 * -(-shape[-2] // (16 * cores())), *BAND))
+    band = int(np.clip(4 * -(-shape[-2] // (8 * cores())), *BAND))
+    fixed = *network.flat[:2], network.steps, network.slice_weight, np.float32(network.beta)
     for threshold in network.thresholds:
-        rule = *network.flat[:2], network.steps, network.slice_weight, np.float32(network.beta), threshold
         front, sizes = list[int](), [1]
         while sizes[-1]:
             progress(fired / max(total, 1), "Competing")
-            wide = sizes[-1] > WIDE if front else total - fired > 100 * WIDE
-            sizes = _run_waves(rule, state, band, frame + max(len(front), 1), not front, wide)
-            front, fired = front + [size for size in sizes if size], fired + sum(sizes)
+            work = 16 * sizes[-1] if front else (total - fired) // 4
+            parts = min(work // SHARE, 8 * cores()) if cores() > 1 else 1
+            sizes = _run_waves((*fixed, threshold), state, band, frame + max(len(front), 1), not front, parts)
+            front, fired = [*front, *filter(None, sizes)], fired + sum(sizes)
         fronts.append(front or [0])
         frame += len(fronts[-1])
         if fired == total:
@@ -86,12 +87,13 @@ def _start(network: CompetitiveNetwork) -> State:
     return layer, arrival.view(np.uint32), sets.reshape(3, -1), flags, (slices, height, width, pitch)
 
 
-def _run_waves(rule: Rule, state: State, band: int, time: int, seeds: bool, wide: bool) -> list[int]:
+def _run_waves(rule: Rule, state: State, band: int, time: int, seeds: bool, parts: int) -> list[int]:
     """Run on from the front that fired at `time`, or from new `seeds`. Return the size of each new front."""
-    tops, shares, sizes = np.arange(0, state[-1][1], band), cores() if wide else 1, np.zeros(1, np.int64)
+    tops, sizes = range(0, state[-1][1], band), np.zeros(1, np.int64)
     for starts, seams in (tops, False), (tops[1:], True):
-        parts = [starts[part] for part in bands(len(starts), -(-len(tops) // (2 * shares - 1)))]
-        sizes = sum(spread(partial(_advance, rule, state, band, seams, time, seeds), parts), sizes)
+        shared = [starts[first :: max(parts, 1)] for first in range(min(max(parts, 1), len(starts)))]
+        advance = partial(_advance, rule, state, band, seams, time, seeds)
+        sizes = sum(spread(advance, map(np.array, shared)), sizes)
     return sizes[not seeds :].tolist()
 
 

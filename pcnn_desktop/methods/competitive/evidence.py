@@ -10,10 +10,13 @@ from pcnn_desktop.core.arrays import Array
 from pcnn_desktop.core.jit import compiled
 from pcnn_desktop.core.simd import lanes
 from pcnn_desktop.core.simd.lanes import load, scaled_sum, store, store_first, within
+from pcnn_desktop.core.threads import bands, spread
 from pcnn_desktop.methods.competitive import constants
 from pcnn_desktop.methods.competitive.metric import Metric
 from pcnn_desktop.methods.competitive.sampling import first_of_each
 
+_PARTS = 4
+"""Of the points of a fit. It is fixed, so that the sums do not depend on the cores."""
 _POINTS, _ROWS = 16, 4
 """The block of a product that is kept in the processor's registers."""
 
@@ -43,10 +46,12 @@ class Evidence:
     @cached_property
     def _blocks(self) -> tuple[Array, Array]:
         """The centres and the votes, each as (blocks, columns, _ROWS). Added centres have no vote."""
-        centres = np.pad(self.centres, ((0, -len(self.centres) % _ROWS), (0, 0)), "edge")
-        votes = np.pad(self.votes, [(0, -side % _ROWS) for side in self.votes.shape])
+        (classes, count), size = self.votes.shape, len(self.centres) + -len(self.centres) % _ROWS
+        centres = self.centres.take(range(size), axis=0, mode="clip").astype(np.float32)
+        votes = np.zeros((classes + -classes % _ROWS, size), np.float32)
+        votes[:classes, :count] = self.votes
         first, second = (each.reshape(-1, _ROWS, each.shape[1]).swapaxes(1, 2) for each in (centres, votes))
-        return first.astype(np.float32, order="C"), second.astype(np.float32, order="C")
+        return first.copy(), second.copy()
 
     def remoteness(self, features: Array) -> float:
         """The distance from the nearest centre within which nine tenths of some pixels lie."""
@@ -63,9 +68,19 @@ def regress(metric: Metric, points: Array, targets: Array, weight: Array) -> Evi
     chosen = points[:, first_of_each(targets.argmax(axis=0), each)]
     centres = np.vstack([-2 * chosen, np.ones_like(chosen[0]), 1 + np.square(chosen).sum(axis=0)]).T.copy()
     root = np.sqrt(weight / weight.sum())
-    design = _likeness(centres, _lift(points)) * root
+
+    def products(part: slice) -> Array:
+        design = np.empty((len(centres) + len(targets), part.stop - part.start))
+        design[: len(centres)], design[len(centres) :] = (
+            _likeness(centres, _lift(points[:, part])),
+            targets[:, part],
+        )
+        design *= root[part]
+        return design @ design.T
+
+    normal = sum(spread(products, bands(len(root), -(-len(root) // _PARTS))), np.zeros(1))[: len(centres)]
     penalty = constants.RIDGE * _likeness(centres, _lift(chosen)) + 1e-7 * np.eye(len(centres))
-    votes = np.linalg.solve(design @ design.T + penalty, design @ (targets * root).T)
+    votes = np.linalg.solve(normal[:, : len(centres)] + penalty, normal[:, len(centres) :])
     return Evidence(metric, centres, votes.T.astype(np.float32, order="C"))
 
 
@@ -84,7 +99,7 @@ def lead(evidence: Array) -> tuple[Array, Array]:
     layer, first = np.zeros(evidence.shape[1:], np.uint8), evidence[0]
     second = np.full_like(first, -np.inf)
     for index in range(1, len(evidence)):
-        layer[evidence[index] > first] = index
+        layer = np.maximum(layer, (evidence[index] > first) * np.uint8(index))
         second = np.maximum(second, np.minimum(first, evidence[index]))
         first = np.maximum(first, evidence[index])
     return layer, first - second
