@@ -89,7 +89,7 @@ def as_a_slide():
 
 
 def print_seams(data, sets, methods):
-    """How well 16 tiles agree with a run in memory."""
+    """How well 16 tiles agree with a run in one piece, and in brackets with one that takes no survey."""
     rows = []
     for name in sets:
         image, samples, large = mirrored(data, name, 2048)
@@ -98,7 +98,9 @@ def print_seams(data, sets, methods):
             model = pcnn.fit(image, samples, method, split_touching=False)
             plain = model.segment(large.image).labels
             with as_a_slide():
-                row.append(f"{(model.segment(large.image).labels == plain).mean():.2%}")
+                tiled = model.segment(large.image)
+                row.append(f"{(tiled.labels == tiled.in_memory().labels).mean():.2%}")
+            row[-1] += f" ({(tiled.labels == plain).mean():.2%})"
         rows.append(row)
     print_table("Labels in tiles", ("Set", *(f"`{each}`" for each in methods)), rows)
 

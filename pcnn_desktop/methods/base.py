@@ -182,6 +182,10 @@ class Method(ABC):
         fitted = self.fit(examples, settings, part(progress, 0, 0.2))
         return self.apply(target.plane, fitted, settings, part(progress, 0.2, 1))
 
+    def with_surveys(self, fitted: Fitted, surveys: Sequence["Survey"]) -> Fitted:
+        """A fit that also knows the whole of each image whose examples were only patches of it."""
+        return fitted
+
     def tiling(
         self, survey: "Survey", fitted: Fitted, settings: Settings, progress: Progress
     ) -> Tiling | None:

@@ -14,8 +14,10 @@ from pcnn_desktop.core.image import Plane
 from pcnn_desktop.core.view import View
 from pcnn_desktop.pipeline.units import Unit
 
-SURVEYED = 25
-"""How many evenly spread patches stand for an image."""
+SURVEYED, SURVEYED_BLOCKS = 49, 25
+"""How many evenly spread patches stand for an image, and for a volume."""
+_STEPS = (np.sqrt((5, 8, 13)) - (1, 2, 3)) / 2
+"""Between patches, along each axis. No fraction is near these, so even a few patches do not lie in rows."""
 
 
 @dataclass(frozen=True)
@@ -35,9 +37,9 @@ class PatchSize:
         return self.cell + 2 * self.margin
 
 
-def spread_patches(units: Sequence[Unit], count: int = SURVEYED, skipped: int = 0) -> list[Unit]:
+def spread_patches(units: Sequence[Unit], count: int, skipped: int = 0) -> list[Unit]:
     """Patches spread evenly over some units, by a sequence of low discrepancy: fewer are a start of more."""
-    places = (0.5 + (skipped + np.arange(count)[:, None]) * 1.2207440846 ** -np.arange(1, 4)) % 1
+    places = (0.5 + (skipped + np.arange(count)[:, None]) * _STEPS) % 1
     patches = []
     for across, down, along in places.tolist():
         unit = units[int(along * len(units))]

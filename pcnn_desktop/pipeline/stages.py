@@ -37,7 +37,7 @@ from pcnn_desktop.pipeline.objects import EditedObjects, UnitObjects
 from pcnn_desktop.pipeline.recipe import Recipe
 from pcnn_desktop.pipeline.resemblance import PlacedSamples
 from pcnn_desktop.pipeline.result import UnitResult
-from pcnn_desktop.pipeline.survey import survey_of
+from pcnn_desktop.pipeline.survey import survey_of, surveyed
 from pcnn_desktop.pipeline.units import Unit, spread_evenly
 
 SETTLING_UNITS = 8
@@ -137,11 +137,10 @@ class Stages:
             own = (
                 [units[unit.planes.start // len(units[0].planes)]] if method.needs is Needs.NOTHING else units
             )
-            key = own[0].key, len(own), channels
-            survey = cache.get("survey", key, partial(survey_of, own, channels))
+            survey = surveyed(own, channels, cache)
             return cache.get(
                 "tiling",
-                (predictor.key, key),
+                (predictor.key, survey),
                 lambda: method.tiling(survey, predictor.fit(progress), settings, progress),
             )
 

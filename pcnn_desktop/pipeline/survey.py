@@ -1,18 +1,31 @@
 """Reading the survey, on which a method makes its guesses for all the parts of an image."""
 
+import functools
 import math
-from functools import cache
+from collections.abc import Hashable
+from functools import partial
 
 import numpy as np
 
 from pcnn_desktop.core.image import Plane
 from pcnn_desktop.core.progress import Progress
 from pcnn_desktop.methods.survey import Survey
-from pcnn_desktop.pipeline.mosaic import layout, mosaic_of, spread_patches
+from pcnn_desktop.pipeline.cache import Cache
+from pcnn_desktop.pipeline.mosaic import SURVEYED, SURVEYED_BLOCKS, layout, mosaic_of, spread_patches
 from pcnn_desktop.pipeline.units import Unit
 
 SURVEYED_WHOLE = 2**22
 """A plane of no more pixels is its own survey. The overview of a larger one has about as many."""
+
+
+def surveyed(units: list[Unit], channels: tuple[int, ...], cache: Cache) -> Survey:
+    """As `survey_of`, through the cache. Its mosaic keeps the features that a method derives from it."""
+    return cache.get("survey", survey_key(units, channels), partial(survey_of, units, channels))
+
+
+def survey_key(units: list[Unit], channels: tuple[int, ...]) -> Hashable:
+    """What that is cached under."""
+    return units[0].key, len(units), channels
 
 
 def survey_of(units: list[Unit], channels: tuple[int, ...]) -> Survey:
@@ -20,10 +33,10 @@ def survey_of(units: list[Unit], channels: tuple[int, ...]) -> Survey:
     unit, kept = units[len(units) // 2], list[Plane]()
     if len(units) == 1 and unit.size <= SURVEYED_WHOLE and not unit.volume:
         return Survey.of(unit.read(channels))
-    patches = spread_patches(units)
+    patches = spread_patches(units, SURVEYED_BLOCKS if unit.volume else SURVEYED)
     corners = np.array([(each.view.top, each.view.left) for each in patches]) // unit.view.stride
 
-    @cache
+    @functools.cache
     def mosaic(stride: int) -> Plane:
         return mosaic_of([patch.coarser(stride).read(channels) for patch in patches])
 

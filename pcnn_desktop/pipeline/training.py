@@ -32,6 +32,7 @@ from pcnn_desktop.pipeline.recipe import Recipe
 from pcnn_desktop.pipeline.resemblance import PlacedSamples
 from pcnn_desktop.pipeline.sampled_mosaics import sampled_mosaics
 from pcnn_desktop.pipeline.stages import OBJECT_UNITS, SETTLING_UNITS, Stages, read, stand_ins
+from pcnn_desktop.pipeline.survey import survey_key, surveyed
 from pcnn_desktop.pipeline.units import Unit, units_of
 
 
@@ -57,14 +58,16 @@ class Training:
         self.fitted_on = ChannelSet.of(sampled[0].image) if sampled else None
         if not all(recipe.takes_volume(each.image) for each in sampled):
             recipe = recipe.slice_by_slice()  # What is learned in 2-D applies in 2-D.
-        units = [
-            (unit, select_channels(each.image, recipe.channels, self.fitted_on))
-            for each in sampled
-            for unit in units_of(
-                each, ignore, volume=recipe.takes_volume(each.image), reduction=recipe.reduction
+        by_image = [
+            (
+                units_of(each, ignore, volume=recipe.takes_volume(each.image), reduction=recipe.reduction),
+                select_channels(each.image, recipe.channels, self.fitted_on),
             )
-            if unit.marks
+            for each in sampled
         ]
+        self._large = [each for each in by_image if each[0][0].is_large]
+        self._cache.keep("survey", [survey_key(*each) for each in self._large])
+        units = [(unit, channels) for own, channels in by_image for unit in own if unit.marks]
         ordered = len({mark.order for unit, _ in units for mark in unit.marks}) > 1
         large = {unit: channels for unit, channels in units if unit.is_large}
         self.examples = self._examples([each for each in units if each[0] not in large], ordered)
@@ -101,10 +104,13 @@ class Training:
 
     def fit(self, progress: Progress) -> Fitted:
         """What the method learns from the samples. Only the first call takes time."""
-        examples = tuple(self.examples.values())
-        return self._cache.get(
-            "fit", self.key, lambda: self.method.fit(examples, self.recipe.settings, progress)
-        )
+
+        def fit() -> Fitted:
+            fitted = self.method.fit(tuple(self.examples.values()), self.recipe.settings, progress)
+            surveys = [surveyed(*each, self._cache) for each in self._large]
+            return self.method.with_surveys(fitted, surveys) if surveys else fitted
+
+        return self._cache.get("fit", self.key, fit)
 
     def object_model(self, own: Unit | None = None) -> Callable[[], ObjectModel] | None:
         """What gives the object model that the samples and outlines teach. None if there are no samples."""

@@ -17,6 +17,7 @@ from pcnn_desktop.pipeline.model import Model
 from pcnn_desktop.pipeline.recipe import Recipe
 from pcnn_desktop.pipeline.result import Result
 from pcnn_desktop.pipeline.stages import read
+from pcnn_desktop.pipeline.survey import surveyed
 from pcnn_desktop.pipeline.training import Training
 from pcnn_desktop.pipeline.units import Part, units_of
 from pcnn_desktop.project.project import Project, ProjectImage
@@ -53,10 +54,11 @@ def prepare(project: Project, project_image: ProjectImage, plane: int, cache: Ca
     units = units_of(
         project_image, project.ignore, volume=recipe.takes_volume(image), reduction=recipe.reduction
     )
-    if not (unit := units[plane // len(units[0].planes)]).is_large:
-        catalogue.find(recipe.method).prepare(
-            read(unit, select_channels(image, recipe.channels, None), cache)
-        )
+    unit, channels = units[plane // len(units[0].planes)], select_channels(image, recipe.channels, None)
+    if unit.is_large:
+        surveyed(units, channels, cache)
+    else:
+        catalogue.find(recipe.method).prepare(read(unit, channels, cache))
 
 
 def model_of(project: Project, project_image: ProjectImage, progress: Progress = silent) -> Model:

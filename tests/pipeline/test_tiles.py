@@ -269,7 +269,7 @@ def test_a_view_of_a_slide_reads_only_a_few_megapixels_and_keeps_its_strokes():
     view = View(60_000, 70_000, 60_600, 70_700)
     (result,) = result_of(Project((slide,)), slide, part=Part(range(1), view)).units
     labels = result.labels[result.unit.core_slices]
-    assert result.unit.core == view and slide.image.source.pixels_read < 4e6
+    assert result.unit.core == view and slide.image.source.pixels_read < 6e6
     assert ((labels == 2) == TRUTH).mean() > 0.97 and (labels[300, :4] == 2).all()
 
 
@@ -308,6 +308,17 @@ def test_a_pixel_is_taught_by_the_first_stroke_that_gave_it_its_class(seed):
         assert owners[row, column] == (
             -1 if not here else (here[-1] if here[-1].object_id else alike[0]).order
         )
+
+
+def test_a_sampled_slide_has_not_drifted_from_the_patches_around_its_strokes():
+    class Shaded(Endless):
+        def read_plane(self, plane, view, level):
+            pixels = super().read_plane(plane, view, level)[0]
+            return (pixels if view.top < 500 else (0.8 * pixels).astype(pixels.dtype)), None
+
+    slide = ProjectImage(pcnn.Image(source=Shaded()), marks_of(SAMPLES[None, :200]))
+    result = result_of(Project((slide,)), slide, part=Part(range(1), View(0, 0, 200, 200)))
+    assert result.units[0].report.gain == 1
 
 
 def test_outlines_on_a_slide_teach_the_object_layer(lower_limits):

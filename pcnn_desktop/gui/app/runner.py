@@ -292,7 +292,7 @@ class Runner(QObject):
     def _prepare(self) -> None:
         """While the first class is painted, do what the first run need not wait for."""
         request, cache = self._wanted, self._cache
-        if not (request and request.project_image.marks) or self.outcome or request.screen_only:
+        if not (request and request.project_image.marks) or self.outcome:
             return
         if len(request.planes) * math.prod(request.whole.shape) > on_screen.SCREEN_PIXELS:
             self.screen_worker.submit(

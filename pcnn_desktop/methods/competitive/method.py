@@ -18,14 +18,19 @@ from pcnn_desktop.features.plane_features import features_of, latest
 from pcnn_desktop.methods.base import Appearances, Fitted, Method, Needs, Sampled, Tiling
 from pcnn_desktop.methods.competitive.classifier import check_distinct, on_grid
 from pcnn_desktop.methods.competitive.corrections import learn
-from pcnn_desktop.methods.competitive.feeding import OverallColours, overall_colours
+from pcnn_desktop.methods.competitive.feeding import OverallColours
 from pcnn_desktop.methods.competitive.model import Adaptation, CompetitiveModel, check_arrays
 from pcnn_desktop.methods.competitive.network import build_network
-from pcnn_desktop.methods.competitive.preview import for_preview
 from pcnn_desktop.methods.competitive.reach import locate, reach
 from pcnn_desktop.methods.competitive.replay import Replay
 from pcnn_desktop.methods.competitive.report import describe
 from pcnn_desktop.methods.competitive.strokes import strokes_of
+from pcnn_desktop.methods.competitive.surveyed import (
+    adapted_to_survey,
+    for_preview,
+    surveyed_background,
+    surveyed_colours,
+)
 from pcnn_desktop.methods.competitive.tuning import tune
 from pcnn_desktop.methods.survey import Survey
 
@@ -140,14 +145,18 @@ class Competitive(Method):
         return _run(plane, adapted, model.classifier.classes, model.feature_size, progress, None, {})
 
     @serial_algebra()
+    def with_surveys(self, fitted: Fitted, surveys: Sequence[Survey]) -> Fitted:
+        """Patches around strokes misstate a slide's background, so it would seem to have drifted."""
+        model = CompetitiveModel.from_arrays(fitted)
+        levels = (surveyed_background(each, model.basis, keep=len(surveys) == 1) for each in surveys)
+        return replace(model, backgrounds=(*levels, *model.backgrounds)).arrays()
+
+    @serial_algebra()
     def tiling(self, survey: Survey, fitted: Fitted, settings: Settings, progress: Progress) -> Tiling:
         """As `apply`, with the exposure, the tuning and the grid that it learns from all the survey's."""
         model = CompetitiveModel.from_arrays(fitted)
-        adapted = model.adapt_to(survey.mosaic, settings, progress)
-        features = adapted.features
-        first, points = on_grid(adapted.evidence, features.grid), features.grid.points
-        overall = overall_colours(first, features.guide[:, *points].copy(), features.grid.valid)
-
+        adapted = adapted_to_survey(model, survey, settings, progress)
+        overall = surveyed_colours(adapted)
         previews = cache(partial(for_preview, adapted, model.classifier, survey))
 
         @serial_algebra()

@@ -19,6 +19,8 @@ from pcnn_desktop.methods.thesis.value_range import ValueRange
 
 STRANGE_SHARE = 0.1
 """An image is unfamiliar when this share of its pixels, more than in the sampled ones, fits no class."""
+FRONT_MARGIN = 512
+"""In pixels. Where classes overlap, a front can capture pixels this far from where it began."""
 
 
 class SampledMethod(Method):
@@ -71,7 +73,7 @@ class SampledMethod(Method):
         return self.run(self._seen(target.plane), samples, settings, part(progress, 0.1, 1))
 
     def tiling(self, survey: Survey, fitted: Fitted, settings: Settings, progress: Progress) -> Tiling:
-        return Tiling(lambda tile, samples, its_progress: self.apply(tile, fitted, settings, its_progress))
+        return Tiling(lambda tile, samples, told: self.apply(tile, fitted, settings, told), FRONT_MARGIN)
 
     def unfamiliarity(self, plane: Plane, fitted: Fitted) -> float:
         strangeness = ClassSamples.restore(fitted).strangeness(self._seen(plane))

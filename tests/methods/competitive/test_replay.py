@@ -16,6 +16,7 @@ from pcnn_desktop.methods.base import Sampled
 from pcnn_desktop.methods.competitive import METHOD, network, replay
 from pcnn_desktop.methods.competitive.feeding import GAIN
 from pcnn_desktop.methods.competitive.model import CompetitiveModel
+from pcnn_desktop.methods.survey import Survey
 from tests.methods.competitive.scenes import apply, discs, fit, picture, plane, segment, strokes
 
 SETTINGS = METHOD.settings({})
@@ -38,8 +39,7 @@ def drifted():
 
 
 def tile():
-    whole = plane(NOISY)
-    tiling = METHOD.tiling(whole, fit((NOISY, strokes())), SETTINGS, silent)
+    tiling = METHOD.tiling(Survey.of(plane(NOISY)), fit((NOISY, strokes())), SETTINGS, silent)
     return tiling.run(plane(NOISY[:96]), strokes()[:96], silent)
 
 
