@@ -9,6 +9,7 @@ and `grabcut` show what must stay whole. Run it after any change to a measure. I
 import argparse
 import json
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -50,7 +51,7 @@ def cases_of(scene, truth, weight, random):
     for scale in scales:
         grid = BlockGrid.of(scale, truth.shape, scene.spacing)
         if (components := class_components(scene, 2, grid)).any():
-            fragments = find_fragments(components, brightness(scene, 2, grid), grid.spacing)
+            fragments = find_fragments(components, partial(brightness, scene, 2, grid), grid.spacing)
             yield Case(grid, components, fragments, truth[grid.centres], weight / len(scales))
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from pcnn_desktop.core.lattice import forward_steps
 from pcnn_desktop.core.limits import check_memory
 from pcnn_desktop.core.union_find import root
 from pcnn_desktop.objects.neighbours import as_volume, border, neighbour_pairs
+from pcnn_desktop.objects.occupancy import id_spans
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +30,11 @@ class Components:
     def count(self) -> int:
         """How many there are."""
         return len(self.sizes) - 1
+
+    @cached_property
+    def spans(self) -> Array:
+        """Their `id_spans`."""
+        return id_spans(self.ids)
 
     def only(self, kept: Mask) -> "Components":
         """Those that a mask by id keeps, numbered afresh in the same order."""

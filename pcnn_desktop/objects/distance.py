@@ -1,10 +1,14 @@
-"""The exact Euclidean distance transform of Felzenszwalb and Huttenlocher, for any shape of pixel."""
+"""The exact Euclidean distance transform, for any shape of pixel."""
 
 import numpy as np
 
 from pcnn_desktop.core.arrays import Array
 from pcnn_desktop.core.jit import compiled
 from pcnn_desktop.objects.neighbours import Spacing, as_volume, neighbour_pairs
+
+_NEAR = 64
+"""Within so many pixels, trying each in turn is quicker than building an envelope."""
+_BLOCK = 64
 
 
 def depth(ids: Array, spacing: Spacing | None = None) -> Array:
@@ -26,9 +30,9 @@ def distance_to_false(mask: Array, spacing: Spacing | None = None) -> Array:
     volume = as_volume(mask)
     squares = np.empty(volume.shape, np.float32)
     _down_columns(volume, np.float32(steps[-2]), np.float32(np.dot(mask.shape, steps)), squares)
-    _along_lines(squares, float(steps[-1]))
+    _along_lines(squares.reshape(-1, volume.shape[2]), 1, float(steps[-1]))
     if len(volume) > 1:
-        _along_lines(squares.transpose(1, 2, 0), float(steps[0]))
+        _along_lines(squares.reshape(1, -1), volume[0].size, float(steps[0]))
     return np.sqrt(squares, out=squares).reshape(mask.shape)
 
 
@@ -48,13 +52,49 @@ def _down_columns(mask: Array, step: np.float32, far: np.float32, squares: Array
                 squares[z, y, x] = last[x] * last[x]
 
 
+@compiled(fastmath=True)
+def _along_lines(rows: Array, stride: int, step: float) -> None:
+    """Lower each square to the least, along its line, of another plus the square of the way to that.
+
+    The pixels of a line are `stride` apart in a row.
+    """
+    before, length = np.empty(rows.shape[1], np.float32), rows.shape[1]
+    for index in range(len(rows)):
+        row = rows[index]
+        deepest = _greatest(row)
+        if deepest > (_NEAR * step) ** 2 and length > _NEAR * stride:
+            _by_envelope(row, stride, step)
+            continue
+        for at in range(length if deepest else 0):
+            before[at] = row[at]
+        for start in range(0, length if deepest else 0, _BLOCK):
+            stop, away = min(start + _BLOCK, length), 1
+            limit = _greatest(row[start:stop])
+            while (away * step) ** 2 < limit and away * stride < length:
+                shift, way = np.uint64(away * stride), np.float32((away * step) ** 2)
+                for at in range(np.uint64(max(start, away * stride)), np.uint64(stop)):
+                    row[at] = abs(min(row[at], before[at - shift] + way))
+                for at in range(np.uint64(start), np.uint64(min(stop, length - away * stride))):
+                    row[at] = abs(min(row[at], before[at + shift] + way))
+                limit, away = limit if away % 4 else _greatest(row[start:stop]), away + 1
+
+
+@compiled(inline="always")
+def _greatest(values: Array) -> np.float32:
+    """Of float32 that are not negative, whose bits are in the same order and quicker to compare."""
+    bits, greatest = values.view(np.int32), np.int32(0)
+    for at in range(len(bits)):
+        greatest = np.int32(max(greatest, bits[at]))
+    return np.int32(greatest).view(np.float32)
+
+
 @compiled()
-def _along_lines(squares: Array, step: float) -> None:
-    """Replace each line of the last axis by the lower envelope of its parabolas, a span at a time."""
-    length, scale, inverse = squares.shape[2], step * step, 1 / (step * step)
+def _by_envelope(row: Array, stride: int, step: float) -> None:
+    """The lower envelope of each line's parabolas (Felzenszwalb and Huttenlocher), a span at a time."""
+    length, scale, inverse = len(row) // stride, step * step, 1 / (step * step)
     places, heights, starts = np.empty(length, np.int64), np.empty(length), np.empty(length + 1)
-    for first, second in np.ndindex(squares.shape[0], squares.shape[1]):
-        line, stop = squares[first, second], 0
+    for first in range(stride):
+        line, stop = row[first::stride], 0
         while stop < length:
             while stop < length and line[np.uint64(stop)] == 0:
                 stop += 1

@@ -75,8 +75,9 @@ def find_objects(image: LabelledPixels, settings: Settings, model: ObjectModel |
 
 def object_network(image: LabelledPixels, model: ObjectModel | None, found: Components) -> FrontNetwork:
     """The whole network that `found` came from, with its ids on the cores."""
-    network, shape = _cores(image, model).network(image.components.sizes > 0), found.ids.shape
-    return FrontNetwork(network.levels.reshape(shape), found.ids * (network.cores.reshape(shape) > 0))
+    network, shape = _cores(image, model).network(), found.ids.shape
+    levels, groups, cores = (each.reshape(shape) for each in (network.levels, network.groups, network.cores))
+    return FrontNetwork(levels, groups, found.ids * (cores > 0))
 
 
 def _whole_outlines(ids: Array, spacing: Spacing) -> Array | None:

@@ -15,20 +15,20 @@ def bounding_boxes(objects: Components) -> Array:
     """The start along each axis, and then the stop: (top, left, bottom, right) in a plane."""
     boxes = np.zeros((len(objects.sizes), 2, 3), np.int64)
     boxes[:, 0] = np.iinfo(np.int64).max
-    _bound(as_volume(objects.ids), boxes)
+    _bound(objects.spans, objects.ids.shape[-2], objects.ids.shape[-1], boxes)
     return boxes[1:, :, -objects.ids.ndim :].reshape(objects.count, 2 * objects.ids.ndim)
 
 
-def moment_sums(ids: Array, count: int) -> Array:
-    """(count + 1, 4, 3): the sum of (1, z, y, x) times (z, y, x) over the pixels of each id."""
+def moment_sums(spans: Array, shape: tuple[int, ...], count: int) -> Array:
+    """(count + 1, 4, 3): the sum of (1, z, y, x) times (z, y, x) over the `id_spans` of each id."""
     sums = np.zeros((count + 1, 4, 3))
-    _sum_moments(as_volume(ids), sums)
+    _sum_moments(spans, shape[-2], shape[-1], sums)
     return sums
 
 
 def moments(objects: Components, spacing: Spacing) -> tuple[Array, Array]:
     """The centroids, (objects, axes), with a pixel's centre at +0.5, and the covariance matrices."""
-    sums, axes = moment_sums(objects.ids, objects.count), len(spacing)
+    sums, axes = moment_sums(objects.spans, objects.ids.shape, objects.count), len(spacing)
     means = sums[1:, :, -axes:] / objects.sizes[1:, None, None]
     centres = means[:, 0]
     # A pixel is a box, which adds a twelfth of its side squared to the variance of its centre.
@@ -45,7 +45,7 @@ def boundaries(objects: Components, spacing: Spacing, within: tuple[slice, ...] 
     steps = forward_steps(len(spacing))
     entries = np.zeros((len(objects.sizes), len(steps)), np.int64)
     ends = [(each.start, each.stop) for each in within] if within else [(0, n) for n in objects.ids.shape]
-    _count_entries(as_volume(objects.ids), np.array([(0, 1), *ends][-3:]), steps, entries)
+    _count_entries(as_volume(objects.ids), objects.spans, np.array([(0, 1), *ends][-3:]), steps, entries)
     lengths = step_lengths(steps, spacing)
     shares = _direction_shares(steps[:, -len(spacing) :] * spacing / lengths[:, None])
     return entries[1:] @ (shares * math.prod(spacing) / lengths) * (math.pi if len(spacing) == 2 else 4)
@@ -97,7 +97,7 @@ def intensities(objects: Components, pixels: Array) -> dict[str, Array]:
     """Statistics by name of pixels that have their channels last. Each is (objects, channels)."""
     sums = np.zeros((len(objects.sizes), pixels.shape[-1], 5))
     sums[..., 0] = np.nan
-    _sum_values(objects.ids.reshape(-1), pixels.reshape(-1, pixels.shape[-1]), sums)
+    _sum_values(objects.spans, pixels.reshape(-1, pixels.shape[-1]), sums)
     first, total, squares, least, greatest = np.moveaxis(sums[1:], -1, 0)
     count = objects.sizes[1:, None]
     variance = np.maximum(squares - total**2 / count, 0) / np.maximum(count - 1, 1)
@@ -123,58 +123,57 @@ def _direction_shares(directions: Array) -> Array:
 
 
 @compiled()
-def _bound(ids: Array, boxes: Array) -> None:
-    for where in np.ndindex(ids.shape):
-        number = ids[where]
-        if number:
-            for axis, place in enumerate(where):
-                boxes[number, 0, axis] = min(boxes[number, 0, axis], place)
-                boxes[number, 1, axis] = max(boxes[number, 1, axis], place + 1)
+def _bound(spans: Array, height: int, width: int, boxes: Array) -> None:
+    for span in range(len(spans)):
+        (row, x), number = divmod(spans[span, 0], width), spans[span, 2]
+        z, y = divmod(row, height)
+        for axis, (start, length) in enumerate(((z, 1), (y, 1), (x, spans[span, 1] - spans[span, 0]))):
+            boxes[number, 0, axis] = min(boxes[number, 0, axis], start)
+            boxes[number, 1, axis] = max(boxes[number, 1, axis], start + length)
 
 
 @compiled()
-def _sum_moments(ids: Array, sums: Array) -> None:
-    slices, height, width = ids.shape
-    for z, y in np.ndindex(slices, height):
-        line, start = ids[z, y], 0
-        for stop in range(1, width + 1):
-            if stop < width and line[stop] == line[start]:
-                continue
-            count, middle = stop - start, (start + stop - 1) / 2
-            for row, one in enumerate((1.0, float(z), float(y), middle)):
-                for column, other in enumerate((float(z), float(y), middle)):
-                    sums[line[start], row, column] += count * one * other
-            sums[line[start], 3, 2] += count * (count * count - 1) / 12
-            start = stop
+def _sum_moments(spans: Array, height: int, width: int, sums: Array) -> None:
+    for span in range(len(spans)):
+        (row, x), number = divmod(spans[span, 0], width), spans[span, 2]
+        (z, y), count = divmod(row, height), spans[span, 1] - spans[span, 0]
+        middle = x + (count - 1) / 2
+        for first, one in enumerate((1.0, float(z), float(y), middle)):
+            sums[number, first, 0] += count * one * z
+            sums[number, first, 1] += count * one * y
+            sums[number, first, 2] += count * one * middle
+        sums[number, 3, 2] += count * (count * count - 1) / 12
 
 
 @compiled()
-def _count_entries(ids: Array, ends: Array, steps: Array, entries: Array) -> None:
+def _count_entries(ids: Array, spans: Array, ends: Array, steps: Array, entries: Array) -> None:
     """Count where the lines along each step enter each object, between two ends on each axis."""
     slices, height, width = ids.shape
-    nothing = np.zeros(width, ids.dtype)
-    for z, y in np.ndindex(slices, height):
-        if not (ends[0, 0] <= z < ends[0, 1] and ends[1, 0] <= y < ends[1, 1]):
+    for span in range(len(spans)):
+        (row, x), number = divmod(spans[span, 0], width), spans[span, 2]
+        z, y = divmod(row, height)
+        start, stop = max(x, ends[2, 0]), min(x + spans[span, 1] - spans[span, 0], ends[2, 1])
+        if not (ends[0, 0] <= z < ends[0, 1] and ends[1, 0] <= y < ends[1, 1] and start < stop):
             continue
-        line = ids[z, y]
         for index in range(len(steps)):
-            w, v, shift = z - steps[index, 0], y - steps[index, 1], steps[index, 2]
-            before = ids[w, v] if 0 <= w < slices and 0 <= v < height else nothing
-            for x in range(ends[2, 0], ends[2, 1]):
-                if line[x] and (not 0 <= x - shift < width or before[x - shift] != line[x]):
-                    entries[line[x], index] += 1
+            w, v, shift, entered = z - steps[index, 0], y - steps[index, 1], steps[index, 2], stop - start
+            if 0 <= w < slices and 0 <= v < height:
+                for before in range(np.uint64(max(start - shift, 0)), np.uint64(min(stop - shift, width))):
+                    entered -= ids[w, v, before] == number
+            entries[number, index] += entered
 
 
 @compiled()
-def _sum_values(ids: Array, pixels: Array, sums: Array) -> None:
+def _sum_values(spans: Array, pixels: Array, sums: Array) -> None:
     """Keep each object's first value, the sums of differences from it and their squares, and the range."""
-    for pixel, number in enumerate(ids):
-        for channel in range(pixels.shape[1] if number else 0):
+    for span, channel in np.ndindex(len(spans), pixels.shape[1]):
+        start, stop, number = np.uint64(spans[span, 0]), np.uint64(spans[span, 1]), spans[span, 2]
+        first, total, squares, least, greatest = sums[number, channel]
+        for pixel in range(start, stop):
             value = np.float64(pixels[pixel, channel])
-            if np.isnan(sums[number, channel, 0]):
-                sums[number, channel, 0] = sums[number, channel, 3] = sums[number, channel, 4] = value
-            difference = value - sums[number, channel, 0]
-            sums[number, channel, 1] += difference
-            sums[number, channel, 2] += difference * difference
-            sums[number, channel, 3] = min(sums[number, channel, 3], value)
-            sums[number, channel, 4] = max(sums[number, channel, 4], value)
+            if np.isnan(first):
+                first = least = greatest = value
+            total, squares = total + (value - first), squares + (value - first) ** 2
+            least, greatest = min(least, value), max(greatest, value)
+        for column, outcome in enumerate((first, total, squares, least, greatest)):
+            sums[number, channel, column] = outcome

@@ -9,6 +9,7 @@ from pcnn_desktop.core.limits import check_memory
 from pcnn_desktop.core.union_find import root
 from pcnn_desktop.objects.distance import depth
 from pcnn_desktop.objects.neighbours import Spacing, neighbour_pairs, step_lengths
+from pcnn_desktop.objects.occupancy import LONGEST_STRETCH, in_shares, stretches_of
 
 LEAST_PROMINENCE = 1.0
 """In pixels. The steps of a slanted outline make dips up to this deep, which part nothing."""
@@ -23,7 +24,8 @@ def watershed(ids: Array, ratio: float, spacing: Spacing | None = None) -> Array
     check_memory("Splitting the objects", 22 * ids.size)
     spacing, lattice = spacing or (1.0,) * ids.ndim, Lattice(ids.shape)
     distance = depth(ids, spacing)
-    flat, peaks = find_basins(lattice, lattice.pad(ids), lattice.pad(distance), spacing)
+    padded = lattice.pad(ids)
+    flat, peaks = find_basins(lattice, padded, stretches_of(lattice, padded), lattice.pad(distance), spacing)
     basins = lattice.crop(flat)
     ends, heights = [], []
     for one, other in neighbour_pairs(ids.ndim, corners=True):
@@ -37,56 +39,70 @@ def watershed(ids: Array, ratio: float, spacing: Spacing | None = None) -> Array
     return merged[basins]
 
 
-def find_basins(lattice: Lattice, ids: Array, heights: Array, spacing: Spacing) -> tuple[Array, Array]:
+def find_basins(
+    lattice: Lattice, ids: Array, stretches: Array, heights: Array, spacing: Spacing
+) -> tuple[Array, Array]:
     """The number, from 1, of the peak that each pixel climbs to within its id, and the heights by number.
 
     All but the last are in the lattice's flat form.
     """
     steps, basins = all_steps(len(spacing)), np.zeros(len(ids), np.int32)
-    slopes = (min(spacing) / step_lengths(steps, spacing)).round(1).clip(0.01)
-    peaks = np.zeros(_climb(ids, heights, lattice.offsets(steps), slopes, basins) + 1, np.float32)
-    _number_basins(basins, heights, peaks)
+    slopes = (min(spacing) / step_lengths(steps, spacing)).round(1).clip(0.01).astype(np.float32)
+    offsets = lattice.offsets(steps)
+    count = sum(in_shares(lambda part: _climb(ids, heights, part, offsets, slopes, basins), stretches))
+    peaks = np.zeros(count + 1, np.float32)
+    _number_basins(basins, heights, stretches, peaks)
     return basins, peaks
 
 
 @compiled()
-def _climb(ids: Array, heights: Array, offsets: Array, slopes: Array, uphill: Array) -> int:
-    """Point each pixel of an object at its steepest neighbour, as −1 − its index. Count the peaks."""
-    peaks = 0
-    for here in range(len(ids)):
-        if ids[here] <= 0:
-            continue
-        # The first of equal slopes wins, and a plateau drains to its start.
-        best, steepest = here, -1e-30
-        for index in range(len(offsets)):
-            there = np.uint64(here + offsets[index])
-            slope = (heights[there] - heights[here]) * slopes[index] if ids[there] == ids[here] else -1.0
-            steepest = max(steepest, 0.0) if offsets[index] > 0 else steepest
-            best = here + offsets[index] if slope > steepest else best
-            steepest = max(slope, steepest)
-        uphill[here] = -1 - best
-        peaks += best == here
+def _climb(ids: Array, heights: Array, stretches: Array, offsets: Array, slopes: Array, uphill: Array) -> int:
+    """Point each pixel of an object at its steepest neighbour, as −1 − its index. Count the peaks.
+
+    The first of equal slopes wins, and a plateau drains to its start. A key is the bits of a slope, with
+    the neighbour's rank in the last five.
+    """
+    keys, peaks, count = np.empty(LONGEST_STRETCH, np.int32), 0, len(offsets)
+    for stretch in range(len(stretches)):
+        start, stop = np.uint64(stretches[stretch, 0]), np.uint64(stretches[stretch, 1])
+        for at in range(stop - start):
+            keys[at] = 0
+        for index in range(count):
+            beside, steepness, rank = (
+                start + np.uint64(offsets[index]),
+                slopes[index],
+                np.int32(count - index),
+            )
+            for at in range(stop - start):
+                slope = np.float32((heights[beside + at] - heights[start + at]) * steepness)
+                key = np.int32(slope.view(np.int32) & -32 | rank) * (ids[beside + at] == ids[start + at])
+                keys[at] = abs(np.int32(max(keys[at], np.int32(key))))
+        for at in range(stop - start):
+            if ids[start + at] > 0:
+                offset = offsets[count - (keys[at] & 31)] if 2 * keys[at] > count else 0
+                uphill[start + at], peaks = -1 - np.int64(start + at) - offset, peaks + (not offset)
     return peaks
 
 
 @compiled()
-def _number_basins(basins: Array, heights: Array, peaks: Array) -> None:
+def _number_basins(basins: Array, heights: Array, stretches: Array, peaks: Array) -> None:
     """Replace each pointer by the number of the peak that it leads to, and note that peak's height."""
     count = 0
-    for start in range(len(basins)):
-        if basins[start] >= 0:
-            continue
-        top = start
-        while basins[top] < 0 and -1 - basins[top] != top:
-            top = -1 - basins[top]
-        if basins[top] < 0:
-            count += 1
-            basins[top], peaks[count] = count, heights[top]
-        pixel = start
-        while basins[pixel] < 0:
-            following = -1 - basins[pixel]
-            basins[pixel] = basins[top]
-            pixel = following
+    for stretch in range(len(stretches)):
+        for start in range(np.uint64(stretches[stretch, 0]), np.uint64(stretches[stretch, 1])):
+            pointer = basins[start]
+            if pointer >= 0:
+                continue
+            number = basins[np.uint32(-1 - pointer)]
+            while number < 0 and number != pointer:
+                pointer, number = number, basins[np.uint32(-1 - number)]
+            if number < 0:
+                count += 1
+                number, peaks[count] = count, heights[np.uint32(-1 - pointer)]
+            pointer, basins[start] = basins[start], number
+            while pointer < 0:
+                at = np.uint32(-1 - pointer)
+                pointer, basins[at] = basins[at], number
 
 
 @compiled()

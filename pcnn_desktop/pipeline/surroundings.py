@@ -5,6 +5,7 @@ the background, and knowing it costs no run of the network.
 """
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 
 import cv2
 import numpy as np
@@ -54,7 +55,7 @@ def surrounding_class(slices: Sequence[Sampled]) -> int:
     roughness = np.log([_roughness(channels, example.samples == number) for number in numbers])
     smoothness = np.nan_to_num((roughness.sum() - roughness) / (len(numbers) - 1) - roughness).clip(-1, 1)
     scores = concavity + 0.5 * smoothness + 0.4 * (area - 0.5) + 0.2 * (edge - 0.5)
-    if len(numbers) == 2:
+    if len(numbers) == 2 and concavity[scores.argmax()] <= _AROUND_BLOBS:
         first, second = (_rounded_objects(labels, channels, number)[0] for number in numbers.tolist())
         scores += np.array((second - first, first - second)) * (max(first, second) > MOSTLY_OBJECTS)
     return int(numbers[scores.argmax()]) if scores.max() >= LEAST_SCORE[len(numbers) > 2] else 0
@@ -140,8 +141,9 @@ def _roughness(channels: list[Array], sampled: Mask) -> float:
 def _concavity(region: Mask, valid: Mask) -> float:
     """From −1, if all of a region's outline is convex, to 1. A sharp corner counts no more than a curve."""
     soft = cv2.GaussianBlur(region.astype(np.float32), (0, 0), 1.5)
-    down, across = np.gradient(soft)
-    slope = np.hypot(down, across) + 1e-6
-    curvature = np.gradient(down / slope, axis=0) + np.gradient(across / slope, axis=1)
+    gradient = partial(cv2.Sobel, ddepth=-1, ksize=1, scale=0.5, borderType=cv2.BORDER_REPLICATE)
+    down, across = gradient(soft, dx=0, dy=1), gradient(soft, dx=1, dy=0)
+    slope = cv2.magnitude(down, across) + 1e-6
+    curvature = gradient(down / slope, dx=0, dy=1) + gradient(across / slope, dx=1, dy=0)
     outline = (np.abs(soft - 0.5) < 0.15) & cv2.erode(valid.view(np.uint8), np.ones((5, 5))).view(bool)
     return float(np.clip(50 * curvature[outline], -1, 1).mean()) if outline.any() else 0.0

@@ -2,7 +2,15 @@ import numpy as np
 import pytest
 
 from pcnn_desktop.core.view import View
-from pcnn_desktop.engine.fronts.network import BETA, CORE, FEEDING, THRESHOLDS, FrontNetwork
+from pcnn_desktop.engine.fronts.network import (
+    BETA,
+    CORE,
+    FEEDING,
+    THRESHOLDS,
+    UNFIRED,
+    FrontNetwork,
+    finish_fronts,
+)
 from pcnn_desktop.engine.fronts.run import FrontRun
 from tests.literal import fronts
 
@@ -14,16 +22,28 @@ def random_run(shape, seed):
     )
     cores = (random.integers(1, 300, shape) * (random.random(shape) < 0.02)).astype(np.int32)
     levels[cores > 0] = CORE
-    return FrontRun(FrontNetwork(levels, cores)), levels, cores
+    groups = np.int32(np.indices(shape).sum(axis=0) // 17)
+    return FrontRun(FrontNetwork(levels, groups, cores)), levels, cores
 
 
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("shape", [(1, 1), (1, 60), (60, 1), (23, 31), (1, 15, 17), (8, 11, 9)])
 def test_the_fronts_are_those_of_the_equations(shape, seed):
     run, levels, cores = random_run(shape, seed)
-    ids, arrival, frames = fronts.run(FEEDING[levels], cores, BETA, THRESHOLDS)
+    ids, arrival, frames = fronts.run(FEEDING[levels], run.groups, cores, BETA, THRESHOLDS)
     assert np.array_equal(run.labels, ids) and np.array_equal(run.arrival, arrival)
     assert list(zip(run.timeline.step, run.timeline.wave, run.timeline.front, strict=True)) == frames
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("shape", [(1, 60), (60, 1), (23, 31), (8, 11, 9)])
+def test_the_last_step_alone_ends_as_the_whole_run_does(shape, seed):
+    run, levels, _ = random_run(shape, seed)
+    before = np.count_nonzero(run.timeline.step < CORE)
+    early = (run.arrival > 0) & (run.arrival <= before)
+    ids = np.where(early, run.labels, np.where(levels, UNFIRED, 0)).astype(np.int32)
+    finish_fronts(ids, run.groups)
+    assert np.array_equal(ids, run.labels)
 
 
 @pytest.mark.parametrize("shape", [(23, 31), (8, 11, 9)])
@@ -54,5 +74,7 @@ def test_a_probe_leads_back_to_the_core_of_its_object(shape):
 
 
 def test_a_probe_says_why_a_pixel_never_fires():
-    run = FrontRun(FrontNetwork(np.uint8([[CORE, 3, 0, 5]]), np.int32([[1, 0, 0, 0]])))
+    run = FrontRun(
+        FrontNetwork(np.uint8([[CORE, 3, 0, 5]]), np.int32([[1, 1, 0, 2]]), np.int32([[1, 0, 0, 0]]))
+    )
     assert "no neuron" in run.probe(0, 2, 3).sentence and "speck" in run.probe(0, 3, 3).sentence

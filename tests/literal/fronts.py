@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 
 
-def run(feeding, cores, beta, thresholds):
+def run(feeding, groups, cores, beta, thresholds):
     """Each neuron's id and 1 plus its frame, and each frame's (step, wave, pulses). NaN is no neuron."""
     steps = [step for step in product((-1, 0, 1), repeat=feeding.ndim) if any(step)]
     steps.sort(key=np.count_nonzero)
@@ -19,13 +19,13 @@ def run(feeding, cores, beta, thresholds):
 
     for step, threshold in enumerate(thresholds, 1):
         for wave in range(feeding.size + 1):
-            heard = neighbours(arrival)
+            heard = neighbours(arrival) * (neighbours(groups) == groups)
             linking = (heard > 0).any(axis=0)
             fires = (feeding * (1 + beta * linking) > threshold) & (arrival == 0)
             if wave and not fires.any():
                 break
             frames.append((step, wave, fires.sum()))
-            first = np.where(heard > 0, heard, np.inf).argmin(axis=0)
+            first = (heard > 0).argmax(axis=0)
             carried = np.take_along_axis(neighbours(ids), first[None], 0)[0]
             ids[fires], arrival[fires] = np.where(cores > 0, cores, carried)[fires], len(frames)
     return ids, arrival, frames

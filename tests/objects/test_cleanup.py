@@ -95,8 +95,10 @@ def test_the_size_filter_comes_after_splitting():
 
 
 @pytest.mark.parametrize("spacing", [(1, 1), (1, 2.5), (3, 1, 1), (1, 2, 1.5)])
-def test_distances_are_those_that_scipy_finds(spacing):
-    mask = np.random.default_rng(0).random((9, 31, 23)[-len(spacing) :]) > 0.02
+@pytest.mark.parametrize(("shape", "share"), [((9, 31, 23), 0.02), ((70, 90, 210), 0)])
+def test_distances_are_those_that_scipy_finds(spacing, shape, share):
+    mask = np.random.default_rng(0).random(shape[-len(spacing) :]) >= share
+    mask.flat[[5, -2000 % mask.size]] = False
     assert np.allclose(distance_to_false(mask, spacing), ndimage.distance_transform_edt(mask, spacing))
 
 

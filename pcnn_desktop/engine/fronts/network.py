@@ -3,8 +3,8 @@
 A neuron has the activity U = F (1 + β L), where L is 1 once any neighbour has fired and 0 until then. It
 fires once, when U is above the falling threshold T. A core has F = 1, so the cores fire in the first step.
 Every other F is below the last T, and so those neurons fire only through linking, the best fed first.
-Each takes the id of the neighbour that fired first. Of those that fired together, the nearest wins, and then
-the first in reading order.
+Each takes the id of the nearest neighbour that has fired, or of the first of those in reading order.
+Only neurons of one group are neighbours, so no front crosses into another class.
 """
 
 from dataclasses import dataclass
@@ -24,14 +24,16 @@ FEEDING = np.concatenate(([np.nan], (1 + np.arange(1, CORE) / CORE) / 4, [1]))
 THRESHOLDS = (1 + (np.arange(CORE, 0, -1) - 0.5) / CORE) / 2
 """By step."""
 
+UNFIRED = -1
 _WAITING = np.uint32(2**32 - 1)
 
 
 @dataclass(frozen=True, eq=False)
 class FrontNetwork:
-    """Each pixel's level of feeding, and int32 `cores`, which holds the ids of those at the level CORE."""
+    """Each pixel's level of feeding, its int32 group, and its int32 id if it is at the level CORE."""
 
     levels: Bytes
+    groups: Array
     cores: Array
 
 
@@ -53,16 +55,65 @@ def neighbour_steps(dimensions: int) -> Array:
 def spread_fronts(network: FrontNetwork) -> Fronts:
     """Lower the threshold step by step, with fast linking in each."""
     lattice = Lattice(network.levels.shape)
-    levels, ids = lattice.pad(network.levels), lattice.pad(network.cores)
+    levels, groups, ids = map(lattice.pad, (network.levels, network.groups, network.cores))
     arrival = np.zeros(len(ids), np.uint32)
-    frames = _spread(levels, lattice.offsets(neighbour_steps(len(lattice.shape))), ids, arrival)
+    frames = _spread(levels, groups, lattice.offsets(neighbour_steps(len(lattice.shape))), ids, arrival)
     step, wave, front = np.array(frames).T
     timeline = Timeline(step, wave, front, THRESHOLDS[step - 1, None])
     return Fronts(lattice.crop(ids), lattice.crop(arrival), timeline)
 
 
+def finish_fronts(ids: Array, groups: Array) -> None:
+    """Run the last step alone, in place. A neuron that has yet to fire is UNFIRED, and is 0 if it never does.
+
+    That step's threshold lets every neuron fire, so the earlier ones matter only for the ids that they gave.
+    """
+    shape = (-1, *ids.shape[-2:])
+    _finish(
+        ids.reshape(shape), groups.reshape(shape), np.flatnonzero(ids == UNFIRED), neighbour_steps(ids.ndim)
+    )
+
+
 @compiled()
-def _spread(levels: Bytes, offsets: Array, ids: Array, arrival: Array) -> list[tuple[int, int, int]]:
+def _finish(ids: Array, groups: Array, unfired: Array, steps: Array) -> None:
+    """Each wave looks at its neurons and then fires them. The first wave looks at all."""
+    (slices, height, width), flat = ids.shape, ids.reshape(-1)
+    queue, heard = np.empty(2 * len(unfired), np.int64), np.empty(len(unfired), np.int32)
+    start, stop = 0, len(unfired)
+    queue[:stop] = unfired
+    while start < stop:
+        end = stop
+        for firing in False, True:
+            for index in range(end - start):
+                if firing and not heard[index]:
+                    continue
+                row, x = divmod(np.uint32(queue[start + index]), np.uint32(width))
+                z, y = divmod(row, np.uint32(height))
+                heard[index] = 0
+                for step in range(len(steps)):
+                    w, v, u = (
+                        np.uint64(z + steps[step, 0]),
+                        np.uint64(y + steps[step, 1]),
+                        np.uint64(x + steps[step, 2]),
+                    )
+                    if w >= slices or v >= height or u >= width or groups[w, v, u] != groups[z, y, x]:
+                        continue
+                    if firing and ids[w, v, u] == UNFIRED:
+                        queue[stop], stop, ids[w, v, u] = (w * height + v) * width + u, stop + 1, UNFIRED - 1
+                    elif not firing and ids[w, v, u] > 0:
+                        heard[index] = ids[w, v, u]
+                        break
+            for index in range(0 if firing else end - start):
+                flat[queue[start + index]] = heard[index] or UNFIRED
+        start = end
+    for pixel in unfired:
+        flat[pixel] = max(flat[pixel], 0)
+
+
+@compiled()
+def _spread(
+    levels: Bytes, groups: Array, offsets: Array, ids: Array, arrival: Array
+) -> list[tuple[int, int, int]]:
     """Fire all the steps, and list each frame's step, wave and number of pulses.
 
     A neuron that a pulse has reached is _WAITING: in the queue, or until its step in the pool of its level.
@@ -84,12 +135,14 @@ def _spread(levels: Bytes, offsets: Array, ids: Array, arrival: Array) -> list[t
             frames.append((CORE + 1 - least, wave, stop - start))
             now, end = np.uint32(len(frames)), stop
             for pixel in queue[start:end]:
-                earliest, source = now, np.uint64(pixel)
+                source = np.uint64(pixel)
                 for offset in offsets:
                     other = np.uint64(pixel + offset)
                     fired, level = arrival[other], levels[other]
+                    if groups[other] != groups[pixel]:
+                        continue
                     if fired:
-                        source, earliest = other if fired < earliest else source, min(fired, earliest)
+                        source = other if fired < now and not ids[source] else source
                     elif level >= least:
                         queue[stop], stop, arrival[other] = other, stop + 1, _WAITING
                     elif level:

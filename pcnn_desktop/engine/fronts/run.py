@@ -30,7 +30,7 @@ class FrontRun(Run):
 
     def __init__(self, network: FrontNetwork) -> None:
         fronts = spread_fronts(network)
-        self.levels, self.timeline = network.levels, fronts.timeline
+        self.levels, self.groups, self.timeline = network.levels, network.groups, fronts.timeline
         self.labels, self.arrival = np.ascontiguousarray(fronts.ids), np.ascontiguousarray(fronts.arrival)
 
     def field(self, name: str, index: int, view: View, layer: int | None = None) -> Array:
@@ -78,7 +78,8 @@ class FrontRun(Run):
         """This neuron, the neighbour whose id it took, and so on back to a core."""
         chain: list[Position] = [(depth, row, column)[-self.levels.ndim :]]
         while 1 < self.arrival[chain[-1]] <= index + 1:
-            chain.append(min(self._around(chain[-1]), key=lambda other: self.arrival[other]))
+            fired = self.arrival[chain[-1]]
+            chain.append(next(other for other in self._around(chain[-1]) if self.arrival[other] < fired))
         return chain
 
     def energy(self, progress: Progress = silent) -> Energy:
@@ -98,9 +99,9 @@ class FrontRun(Run):
         """1 plus the frame in which the first of each neuron's neighbours fired."""
         lattice = Lattice(self.arrival.shape)
         arrival = lattice.pad(np.where(self.arrival, self.arrival, _NEVER), _NEVER)
-        first = np.full_like(arrival, _NEVER)
+        first, groups = np.full_like(arrival, _NEVER), lattice.pad(self.groups)
         for offset in lattice.offsets(neighbour_steps(self.arrival.ndim)):
-            np.minimum(first, np.roll(arrival, offset), out=first)
+            np.minimum(first, np.roll(arrival, offset), out=first, where=np.roll(groups, offset) == groups)
         return lattice.crop(first)
 
     def _values(
@@ -124,7 +125,8 @@ class FrontRun(Run):
     def _around(self, at: Position) -> list[Position]:
         places = at + neighbour_steps(len(at))[:, -len(at) :]
         inside = places[((places >= 0) & (places < self.levels.shape)).all(axis=1)]
-        return [place for place in map(tuple, inside.tolist()) if self.levels[place]]
+        others = map(tuple, inside.tolist())
+        return [other for other in others if self.levels[other] and self.groups[other] == self.groups[at]]
 
     def _sentence(self, at: Position, index: int) -> str:
         arrival = int(self.arrival[at])

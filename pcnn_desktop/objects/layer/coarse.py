@@ -10,7 +10,7 @@ from pcnn_desktop.core.jit import compiled
 from pcnn_desktop.objects.components import Components
 from pcnn_desktop.objects.neighbours import Index, Spacing, as_volume
 
-_SAMPLED_PIXELS = 2048
+_LOOKED_AT, _SAMPLED_PIXELS = 2**15, 2048
 _SHRINKAGE = 0.3
 """Added to each channel's variance, as a share of it, so that like channels do not leave only their noise."""
 
@@ -75,11 +75,13 @@ def brightness(labelled: LabelledPixels, number: int, grid: BlockGrid) -> Array:
 def _discriminant(labelled: LabelledPixels, number: int) -> tuple[Array, float]:
     """Fisher's linear discriminant between a class and the rest, and its value for the rest."""
     labels, channels = labelled.labels.reshape(-1), labelled.pixels.shape[-1]
-    sides = []
-    for members in labels == number, (labels != number) & (labels > 0):
-        stride = max(int(np.count_nonzero(members)) // _SAMPLED_PIXELS, 1) | 1
-        chosen = np.flatnonzero(members[::stride]) * stride
-        sides.append(labelled.pixels.reshape(-1, channels)[chosen].astype(float))
+    for every in len(labels) // _LOOKED_AT | 1, 1:  # All, if too few of those are on either side.
+        some = labels[::every]
+        places = [np.flatnonzero(members) for members in (some == number, (some != number) & (some > 0))]
+        if every == 1 or min(map(len, places)) > _SAMPLED_PIXELS // 4:
+            break
+    chosen = (each[:: max(len(each) // _SAMPLED_PIXELS, 1)] * every for each in places)
+    sides = [labelled.pixels.reshape(-1, channels)[each].astype(float) for each in chosen]
     if not all(map(len, sides)):
         return np.zeros(channels), 0
     inner, outer = (side.mean(axis=0) for side in sides)
@@ -105,6 +107,12 @@ def _mix(pixels: Array, weights: Array, offset: float, strides: tuple[int, ...],
                 if channels == 1:
                     for x in range(width):
                         value = weights[0] * row[x] - offset
+                        sums[x] += np.float32(value if abs(value) < 1e6 else 0.0)
+                    continue
+                if channels == 3:  # Spelled out, so that it takes vector instructions.
+                    for x in range(width):
+                        value = weights[0] * row[3 * x] + weights[1] * row[3 * x + 1] - offset
+                        value += weights[2] * row[3 * x + 2]
                         sums[x] += np.float32(value if abs(value) < 1e6 else 0.0)
                     continue
                 for x in range(width):

@@ -20,7 +20,7 @@ NARROW = 0.5
 IRREGULAR = 0.04
 """Parts are not ellipses if their misfit is above this. That of a square is 0.055."""
 _FEW = 4
-"""So few parts cannot tell a border from noise. The misfit is averaged with as many typical objects'."""
+"""Fewer parts cannot tell a border from noise. The misfit is averaged with as many typical objects'."""
 
 
 def cut_without_evidence(division: Division, typical: Typical) -> Array:
@@ -49,7 +49,7 @@ def cut_without_evidence(division: Division, typical: Typical) -> Array:
     outline = parts[:, column.OUTLINE_SLOPE].sum() / (parts[:, column.OUTLINE].sum() + 1e-9)
     levels = sums[sides, column.BRIGHTNESS] / sums[sides, column.SIZE]
     steps, counts = along_cuts(lengths * abs(levels[:, 0] - levels[:, 1])), total(chosen)
-    noise = (hints <= NOISE_HINT * grain) & (steps <= NOISE_STEP * grain) & (counts > _FEW)
+    noise = (hints <= NOISE_HINT * grain) & (steps <= NOISE_STEP * grain) & (counts >= _FEW)
     necks = along_cuts(lengths * cuts[:, column.DEPTH] / sums[sides, column.DEPTH].min(axis=1))
     misfits = within_parts(sizes * np.exp(tree.shapes[chosen, MISFIT]))
     misfits = (counts * misfits + _FEW * np.exp(typical.misfit)) / (counts + _FEW)

@@ -146,7 +146,7 @@ def _merge(
     return count
 
 
-@compiled()
+@compiled(_nrt=False)
 def _unite(one: Array, other: Array, union: Array) -> None:
     """Add two rows, of regions or of contacts."""
     for column in range(len(union) - 2):
@@ -154,7 +154,7 @@ def _unite(one: Array, other: Array, union: Array) -> None:
     union[DEPTH], union[RELIEF] = max(one[DEPTH], other[DEPTH]), max(one[RELIEF], other[RELIEF])
 
 
-@compiled()
+@compiled(_nrt=False)
 def _take_in(union: Array, contact: Array) -> None:
     """Make the contact between the two parts of a region one of its seams."""
     union[CONTACT] = max(union[CONTACT] - 2 * contact[SIZE], 0)
@@ -164,7 +164,7 @@ def _take_in(union: Array, contact: Array) -> None:
     union[SEAM_HINT] += contact[SLOPE] + VALLEY_WEIGHT * contact[VALLEY]
 
 
-@compiled(fastmath=True)
+@compiled(fastmath=True, _nrt=False)
 def _score(row: Array, linear: Array, hidden: Array, output: Array, units: Array) -> float:
     """`Scorer.__call__` for one row."""
     total = linear[-1]
@@ -179,7 +179,7 @@ def _score(row: Array, linear: Array, hidden: Array, output: Array, units: Array
     return float(total)
 
 
-@compiled()
+@compiled(_nrt=False)
 def _shape(sums: Array, axes: int, shape: Array) -> None:
     size = sums[SIZE]
     z, y, x = sums[MOMENTS] / size, sums[MOMENTS + 1] / size, sums[MOMENTS + 2] / size
@@ -213,7 +213,7 @@ def _shape(sums: Array, axes: int, shape: Array) -> None:
     shape[ROUGHNESS] = math.log(max(across / math.sqrt((axes + 2) * mean), 0.3))
 
 
-@compiled()
+@compiled(_nrt=False)
 def _measure(sums: Array, shapes: Array, one: int, other: int, contact: Array, axes: int, row: Array) -> None:
     """What tells a border from a seam. Roots spread small ratios out, and are quicker than logarithms.
 

@@ -1,7 +1,7 @@
 """Judging the regions of a tree as objects, and choosing the best set that covers each fragment once."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -53,7 +53,9 @@ class Regions:
         components = class_components(labelled, number, grid)
         if not components.any():
             return None
-        fragments = column.find_fragments(components, brightness(labelled, number, grid), grid.spacing)
+        fragments = column.find_fragments(
+            components, partial(brightness, labelled, number, grid), grid.spacing
+        )
         return labelled.memo.setdefault((number, scale), cls(grid, components, merge(fragments, contact)))
 
     @cached_property
