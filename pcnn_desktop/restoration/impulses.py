@@ -7,7 +7,8 @@ is graded: the chance that it is an impulse. Its neighbours hear V, and the more
     F = |S − P|;   Y = n(S) / (n(S) + t(F / T) / T + e(S));   V = S + Y (P − S)
 
 Here t is Student's density with four degrees of freedom, and e spares corners and saturated areas. The
-density of the noise, n, is measured where the image is smooth, so a clean image has none.
+density of the noise, n, is measured where the image is smooth, so a clean image has none. Impulses fall
+independently, so pulses that join into more than chance allows are a thin line or lettering, and are kept.
 """
 
 import math
@@ -39,6 +40,10 @@ FAINTEST = 0.1
 """A neuron with a weaker pulse keeps its value exactly, and one as near to 1 keeps nothing of it."""
 LIKE_WITHIN, LIKE_WEIGHT = 6, 0.001
 """Neighbours with values this near vouch for a neuron. More weight spares more corners, and more noise."""
+LEAST_LINE = 5
+"""However rare the noise, fewer joined pulses than this are a speck."""
+DENSE = 0.18
+"""From this share on, impulses may join into pieces of any size."""
 MEASURING_STEPS = 8
 TILE, MARGIN, PATCH = 384, 16, 128
 
@@ -107,7 +112,7 @@ def without_impulses(plane: Plane, progress: Progress = silent) -> Array:
             network = _Network(stored[..., channel], valid, scale)
             for _ in range(noise.steps):
                 network.step(noise)
-            pulses[channel] = 1 - network.quiet[inner]
+            pulses[channel] = network.impulses(sum(noise))[inner]
             predicted[channel] = network.predicted[inner].astype(float) * scale.unit + scale.offset
         fired = (pulses > FAINTEST).any(axis=0) & (True if valid is None else valid[inner])
         own, pulses, predicted = stored[inner][fired], pulses[:, fired].T, predicted[:, fired].T
@@ -198,6 +203,8 @@ class _Network:
         self._predictions, self._errors = np.empty((2, _PREDICTIONS, *stored.shape), np.float32)
         self.predicted = cv2.medianBlur(self.stimulus, 3)
         self.quiet = (cv2.absdiff(self.stimulus, self.predicted) < FIRST_THRESHOLD).astype(np.float32)
+        around = cv2.medianBlur(_padded(self.stimulus, 2), 5)[2:-2, 2:-2]
+        self._stark = np.abs(self.stimulus - around) > LEVELS / 2
         self._pass_on()
         self._set_threshold(_pooled(self.quiet))
 
@@ -221,16 +228,34 @@ class _Network:
         _fire(*(each.ravel() for each in (feeding, self._threshold, density, saturated, alike, self.quiet)))
         self._pass_on()
 
+    def impulses(self, share: float = RAREST) -> Array:
+        """Y, less the sure pulses that, with other stark neurons, make larger pieces than chance would.
+
+        What chance would do depends on the share of impulses, which is `share` or that of the smaller pieces.
+        """
+        valid = np.ones(self.quiet.shape, bool) if self._valid is None else self._valid
+        pulses, neurons = (1 - self.quiet) * valid, np.count_nonzero(valid)
+        joined = (pulses > 1 - FAINTEST) | (self._stark & valid)
+        if max(share, np.count_nonzero(joined) / neurons) < DENSE:
+            pieces = cv2.connectedComponents(joined.view(np.uint8))[1][joined].astype(int)
+            sizes = np.bincount(pieces)
+            for _ in range(6):
+                rarer = 6.65 * share * (1 - share)  # With each pixel, as there are about 6.65ⁿ shapes of n.
+                specks = sizes < max(math.log(1e-7, rarer), LEAST_LINE)
+                share = max(share, sizes[specks].sum() / neurons)
+            pulses[joined] *= specks[pieces]
+        return pulses
+
     def noise(self) -> Noise:
         """Count the pulses that are beyond doubt: far from the prediction, where the image is smoothest."""
         valid = True if self._valid is None else self._valid
         some = self._threshold[::3, ::3] if self._valid is None else self._threshold[self._valid]
         smooth = np.flatnonzero((self._threshold <= np.median(some)) & valid)
-        stimulus, predicted, quiet, threshold = (
-            each.take(smooth) for each in (self.stimulus, self.predicted, self.quiet, self._threshold)
+        stimulus, predicted, pulses, threshold = (
+            each.take(smooth) for each in (self.stimulus, self.predicted, self.impulses(), self._threshold)
         )
         span = max(self._high - self._low, 1)
-        distance, pulses = np.abs(stimulus - predicted), 1 - quiet
+        distance = np.abs(stimulus - predicted)
         below, above, near = predicted - self._low, self._high - predicted, 4 * threshold
         far = np.maximum(span / 8, 6 * threshold)  # A value that is not extreme needs more to be sure.
         between = (stimulus > self._low) & (stimulus < self._high) & (distance > far)

@@ -46,6 +46,20 @@ def test_at_other_densities(share):
     assert gain(with_noise(clean, share, "salt and pepper"), clean) > 5
 
 
+@pytest.mark.parametrize("dark", [False, True])
+def test_thin_lines_and_lettering_stay_while_specks_among_them_go(dark):
+    drawing = np.zeros((200, 260), np.uint8)
+    drawing[:100:20], drawing[:100, ::17] = 255, 255
+    for line in range(5):
+        cv2.putText(drawing, "SCALE 0 25 50 75 NM", (4, 118 + 16 * line), cv2.FONT_HERSHEY_SIMPLEX, 0.45, 255)
+    specked = drawing.copy()
+    specked[10:100:20, 8::34] = 255
+    drawing, specked = (255 - each if dark else each for each in (drawing, specked))
+    cleaned = pcnn.denoise(specked).pixels[0, ..., 0]
+    assert np.array_equal(cleaned[:100], drawing[:100])
+    assert (cleaned != drawing).mean() < 0.0005
+
+
 def test_impulses_far_beyond_a_dim_image():
     clean = stored(photograph(), np.uint16)
     assert gain(with_noise(clean, 0.1, "salt and pepper", ends=(0, 65535)), clean) > 5
