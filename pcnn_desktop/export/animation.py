@@ -99,5 +99,5 @@ def write_field(content: PictureContent, path: Path, progress: Progress = silent
         for band in row_bands(plane.shape, 2**20):
             progress((depth + band.start / len(plane)) / len(planes), "")
             view = View(band.start, 0, band.stop, plane.shape[1], 1, slices)
-            plane[band] = run.field(name, content.index, view, content.layer).reshape(plane[band].shape)
+            plane[band] = run.field(name, content.field_index, view, content.layer).reshape(plane[band].shape)
     write_image(path, planes[..., None], content.result.image, stamped=True)

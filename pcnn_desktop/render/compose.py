@@ -118,11 +118,9 @@ class _Stack:
             return self._coloured(lambda view: whole[view.slices], bar, fields.field_layer)
         if name in run.fields:
             bar = self._keep(lambda: fields.field_bar(run, name, layer), "bar", run, name, layer)
+            index = content.field_index
             return self._coloured(
-                lambda view: run.field(name, content.index, view, layer),
-                bar,
-                fields.field_layer,
-                content.index,
+                lambda view: run.field(name, index, view, layer), bar, fields.field_layer, index
             )
         self.missing = f"{fields.TITLES[name]}: not in this method"
         return None

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field, fields
 from typing import Literal, TypeAlias
 
+import numpy as np
+
 from pcnn_desktop.core.arrays import Array, Bytes, Mask
 from pcnn_desktop.core.classes import PixelClass
 from pcnn_desktop.core.errors import InputError
@@ -140,6 +142,14 @@ class PictureContent:
         """The frame on show, which is the last for the finished result."""
         last = len(self.run.timeline) - 1
         return last if self.frame is None else min(self.frame, last)
+
+    @property
+    def field_index(self) -> int:
+        """The frame of the field. For the finished result it is the last that has a threshold."""
+        if self.frame is not None or self.look.field == "arrival":
+            return self.index
+        decided = np.flatnonzero(~np.isnan(self.run.timeline.threshold).all(axis=1))
+        return int(decided[-1]) if len(decided) else self.index
 
     @property
     def sampled(self) -> bool:

@@ -212,6 +212,14 @@ def test_every_field_is_drawn_in_the_colours_of_one_bar(method):
         assert (picture.rgb[~known] == rgb(fields.NO_VALUE)).all()
 
 
+def test_a_finished_result_shows_the_fields_of_the_last_step_that_has_a_threshold(content):
+    timeline = content.run.timeline
+    last = timeline.frames_of(timeline.steps - 1)[-1]
+    linking = compose(looking(content, field="linking"), LIFE_SIZE).values
+    assert linking.any() and np.array_equal(linking, content.run.field("linking", last, WHOLE))
+    assert compose(looking(content, field="arrival"), LIFE_SIZE).values.max() == len(timeline) - 1
+
+
 def test_the_margin_is_red_above_zero_and_blue_below(content):
     picture = compose(replace(looking(content, field="margin"), frame=0), LIFE_SIZE)
     redness = picture.rgb[..., 0].astype(int) - picture.rgb[..., 2]
