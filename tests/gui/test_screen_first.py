@@ -78,6 +78,13 @@ def test_an_image_too_large_for_memory_is_segmented_as_it_is_looked_at(slide, la
     assert session.runner.exact is outcome and session.runner.current is None
 
 
+def test_the_probe_of_a_preview_says_to_zoom_in(slide, settle):
+    slide.canvas.probed.emit((640, 750), False)
+    settle(slide)
+    hint = slide.docks["Probe"].contents().hint
+    assert hint.isVisible() and "Zoom in" in hint.text()
+
+
 def test_the_picture_and_the_probe_of_a_part_are_where_its_pixels_are(slide, settle):
     session, canvas = slide.session, slide.canvas
     look_at(slide, BOX, settle)

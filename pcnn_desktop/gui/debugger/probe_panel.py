@@ -116,9 +116,7 @@ class ProbePanel(QWidget):
         outcome, presenting = session.outcome, session.display.presenting
         self._show_place()
         self._show_pins(self._prober.readings.answer or [])
-        self.hint.setText(
-            HINT if outcome else "Run a method first. Then probe any pixel to see why it fired."
-        )
+        self.hint.setText(self._hint())
         self.hint.setVisible(focus is None and not self._prober.reasoner.visiting)
         self.details.setVisible(focus is not None)
         for part in (self.fields, self.place, self.to_pulse, self.to_seed, self.tools):
@@ -131,6 +129,15 @@ class ProbePanel(QWidget):
             self._show_sentence(focus)
             self._show_numbers(focus)
             self._show_chain(focus)
+
+    def _hint(self) -> str:
+        outcome, pins = self._session.outcome, self._session.display.pins
+        if not outcome:
+            return "Run a method first. Then probe any pixel to see why it fired."
+        if not (pins and outcome.preview):
+            return HINT
+        then = "Zoom in to actual size" if self._session.runner.screen_only else "Wait for the full result"
+        return f"This is a preview, with fewer neurons than pixels. {then} to see why this one fired."
 
     def _show_place(self) -> None:
         project_image, pins = self._session.project_image, self._session.display.pins
