@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from PySide6.QtCore import QPoint, QRect, QSize, Qt, Signal
-from PySide6.QtGui import QIcon, QImage, QPainter, QPixmap
+from PySide6.QtGui import QIcon, QPainter, QPixmap
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
 from pcnn_desktop.comparison.trials import MANY_REGIONS, MEAN_IOU, Candidate, Trial, TrialPlane
@@ -13,6 +13,7 @@ from pcnn_desktop.core.progress import Progress
 from pcnn_desktop.gui.app.session import Session
 from pcnn_desktop.gui.app.status import Activity, duration
 from pcnn_desktop.gui.widgets.basic import button, column, describe, row, text_label, tooltip
+from pcnn_desktop.gui.widgets.picture_view import as_qimage
 
 THUMBNAIL = QSize(164, 124)
 
@@ -113,8 +114,7 @@ class Gallery(QWidget):
                     pixmap.rect(), Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, trial.problem
                 )
             else:
-                height, width = trial.thumbnail.shape[:2]
-                image = QImage(trial.thumbnail.data, width, height, QImage.Format.Format_RGBX8888)
+                image = as_qimage(trial.thumbnail)
                 box = QRect(QPoint(), image.size().scaled(pixmap.size(), Qt.AspectRatioMode.KeepAspectRatio))
                 box.moveCenter(pixmap.rect().center())
                 painter.drawImage(box, image)

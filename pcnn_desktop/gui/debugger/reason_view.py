@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QHelpEvent, QIcon, QImage, QMouseEvent, QPainter, QPaintEvent, QPixmap
+from PySide6.QtGui import QColor, QHelpEvent, QIcon, QMouseEvent, QPainter, QPaintEvent, QPixmap
 from PySide6.QtWidgets import QToolButton, QToolTip, QWidget
 
 from pcnn_desktop.analysis.reasons import Reason
@@ -16,6 +16,7 @@ from pcnn_desktop.gui.canvas.sketching import draw_tag, ring, trace
 from pcnn_desktop.gui.debugger.reasoning import LIKEST, LIT, Patch, Reasoner
 from pcnn_desktop.gui.widgets import theme
 from pcnn_desktop.gui.widgets.basic import STRETCH, column, describe, row, text_label, tooltip
+from pcnn_desktop.gui.widgets.picture_view import as_qimage
 
 ABOUT = (
     "Which of two classes is ahead after each stage, and by how much: the logarithm of the odds. "
@@ -171,13 +172,11 @@ class ReasonView(QWidget):
 
     def _icon(self, patch: Patch, index: int) -> QIcon:
         """In a frame of its class's colour."""
-        (height, width), side = patch.picture.shape[:2], 2 * TILE
+        side = 2 * TILE
         pixmap, inside = QPixmap(side, side), QRectF(6, 6, side - 12, side - 12)
         pixmap.fill(QColor(self._class(patch.label).colour))
         with QPainter(pixmap) as painter:
-            painter.drawImage(
-                inside, QImage(patch.picture.data, width, height, QImage.Format.Format_RGBX8888)
-            )
+            painter.drawImage(inside, as_qimage(patch.picture))
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             centre = inside.topLeft() + QPointF(*patch.centre[::-1]) * inside.width()
             trace(painter, ring(centre, 8), LIT if index else "white", 2)

@@ -17,6 +17,7 @@ from pcnn_desktop.gui.app.dialog import Dialog
 from pcnn_desktop.gui.app.shell import Shell
 from pcnn_desktop.gui.files import opening
 from pcnn_desktop.gui.widgets.basic import button, column, describe, discard, row, text_label, tooltip
+from pcnn_desktop.gui.widgets.picture_view import as_qimage
 from pcnn_desktop.project.document import Place
 from pcnn_desktop.project.project import Project, ProjectImage
 from pcnn_desktop.render.compose import compose
@@ -78,7 +79,7 @@ class SeriesDialog(Dialog):
                 rgba = compose(content, grid).rgba
             except InputError:  # Opening it will say why.
                 continue
-            yield index, QImage(rgba.data, grid.width, grid.height, QImage.Format.Format_RGBX8888).copy()
+            yield index, as_qimage(rgba)
 
     def _show_thumbnail(self, made: tuple[int, QImage]) -> None:
         self.list.item(made[0]).setIcon(_icon(made[1]))

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-import numpy as np
 from PySide6.QtCore import QSignalBlocker, QSize, Qt
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QBoxLayout, QListWidget, QListWidgetItem, QSlider
@@ -24,7 +23,7 @@ from pcnn_desktop.gui.app.status import Activity
 from pcnn_desktop.gui.files.exporting import save_image
 from pcnn_desktop.gui.files.opening import add_images
 from pcnn_desktop.gui.widgets.basic import STRETCH, button, column, describe, row, text_label, tooltip
-from pcnn_desktop.gui.widgets.picture_view import PictureView
+from pcnn_desktop.gui.widgets.picture_view import PictureView, as_qimage
 from pcnn_desktop.project.project import Project, ProjectImage
 from pcnn_desktop.render.compose import compose
 from pcnn_desktop.render.content import PictureContent
@@ -214,14 +213,9 @@ def _input_pictures(fused: Fused, index: int, progress: Progress) -> tuple[str, 
     colours = colormaps["inferno"](fused.maps[index] / most, bytes=True)
     place = f"{index + 1} of {len(fused.inputs)}"
     caption = f"{place}: {image.name}" if len(fused.images) > 1 else f"Slice {place}"
-    return caption, _picture(image, plane), _as_qt(colours)
+    return caption, _picture(image, plane), as_qimage(colours)
 
 
 def _picture(image: Image, plane: int) -> QImage:
     grid = Grid.over(View.whole(image.shape), PICTURE_SIDE)
-    return _as_qt(compose(PictureContent(Project(), ProjectImage(image), plane), grid).rgba)
-
-
-def _as_qt(rgba: Bytes) -> QImage:
-    height, width, _ = rgba.shape
-    return QImage(np.ascontiguousarray(rgba).data, width, height, QImage.Format.Format_RGBX8888).copy()
+    return as_qimage(compose(PictureContent(Project(), ProjectImage(image), plane), grid).rgba)

@@ -4,6 +4,7 @@ from PySide6.QtCore import QPoint, QRect, Qt
 from PySide6.QtGui import QImage, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
+from pcnn_desktop.core.arrays import Bytes
 from pcnn_desktop.gui.widgets.basic import describe
 
 
@@ -38,3 +39,9 @@ class PictureView(QWidget):
             painter.drawImage(
                 box, self.picture.scaled(on_screen, Qt.AspectRatioMode.KeepAspectRatio, self._mode)
             )
+
+
+def as_qimage(rgba: Bytes) -> QImage:
+    """An opaque copy of (height, width, 4)."""
+    height, width, _ = rgba.shape
+    return QImage(rgba.tobytes(), width, height, QImage.Format.Format_RGBX8888).copy()
