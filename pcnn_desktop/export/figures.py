@@ -107,7 +107,8 @@ def _draw_legend(
 
 
 def _legend_columns(names: Sequence[str], page: Page) -> int:
-    return max(1, min(len(names), int(page.inches / (0.55 + _CHARACTER * max(map(len, names), default=0)))))
+    widths = [0.55 + _CHARACTER * len(name) for name in names]
+    return max(1, len(names) if sum(widths) <= page.inches else int(page.inches / max(widths)))
 
 
 def _table_figure(table: Table, page: Page) -> Figure:

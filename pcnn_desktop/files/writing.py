@@ -63,7 +63,8 @@ def check_format(path: Path, planes: int, channels: int, dtype: np.dtype[Any], *
     if as_png and planes > 1:
         raise InputError(f"{path.name} cannot hold {planes} planes. End its name in .tif.")
     if as_png and (dtype.char not in ("B" if rgb else "BH") or (channels > 1 and not rgb)):
-        raise InputError(f"{path.name} cannot hold these values, as it is a PNG. End its name in .tif.")
+        kind = "RGB" if rgb else "grey" if channels == 1 else f"{channels} channels"
+        raise InputError(f"{path.name} cannot hold {kind} of type {dtype}. End its name in .tif.")
 
 
 def _write_tiff(

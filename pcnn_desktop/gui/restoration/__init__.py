@@ -24,16 +24,16 @@ def install(shell: Shell) -> None:
 
     shell.commands.add(
         Command(
-            "fuse", "Fuse images…", "File/Restore", 45,
+            "fuse", "Fuse images…", "File/Fuse or denoise", 45,
             "Make one sharp image from a focus stack, or from aligned images", fuse,
         ),
         Command(
-            "denoise", "Remove impulse noise", "File/Restore", 46,
+            "denoise", "Remove impulse noise", "File/Fuse or denoise", 46,
             "Add a copy of this image without its specks, such as hot and dead pixels",
             lambda: _denoise(shell, shown()), enabled=lambda: session.project_image,
         ),
         Command(
-            "save-image", "Save this image…", "File/Restore", 47,
+            "save-image", "Save this image…", "File/Fuse or denoise", 47,
             "Save the values of the image on screen, such as a fused one, with its calibration",
             lambda: save_image(shell, shown()), enabled=lambda: session.project_image,
         ),
