@@ -8,6 +8,8 @@ A wave has two halves. The front fires and calls on its neighbours, and then tho
 needs the one before it only in the adjoining rows. So a band of rows runs many waves by itself, while it is
 in the cache, giving up a row at each end for every half. The rows left behind at each seam then catch up.
 Bands, and then seams, run side by side, and the pulses are the same however the rows are divided.
+
+Kernels that allocate nothing count no references (`_nrt`): two cores would fight over the arrays' counters.
 """
 
 from functools import partial
@@ -25,8 +27,10 @@ from pcnn_desktop.core.threads import bands, cores, spread
 from pcnn_desktop.engine.competition.network import FULL_WEIGHT, CompetitiveNetwork, Pulses
 from pcnn_desktop.engine.run import Timeline
 
-BAND = (16, 256)
+BAND = (16, 128)
 """The fewest and the most rows in a band. Both are multiples of four."""
+SMALL = 2**21
+"""So few pixels stay in the cache anyway, and their bands may be twice as high, which needs fewer rounds."""
 SHARE = 1000
 """About so many pulses are worth handing to another core."""
 
@@ -42,7 +46,7 @@ at its end. Each slice has a spare row, and there is a spare slice at each end. 
 
 _FRONT, _CALLED, _UNFIRED = range(3)
 _WAITING = 0x80
-_BATCH, _AHEAD = 512, 4
+_BATCH, _AHEAD = 64, 8
 _ONE, _LAST = np.uint64(1), np.uint64(LANES - 1)
 
 
@@ -51,7 +55,7 @@ def compete(network: CompetitiveNetwork, progress: Progress) -> Pulses:
     state, shape = _start(network), network.feeding.shape[1:]
     (layer, arrival, *_), fronts = state, list[list[int]]()
     frame, fired, total = 0, 0, len(layer) if network.valid is None else int(np.count_nonzero(network.valid))
-    band = int(np.clip(4 * -(-shape[-2] // (8 * cores())), *BAND))
+    band = min(max(4 * -(-shape[-2] // (8 * cores())), BAND[0]), BAND[1] * (1 + (len(layer) < SMALL)))
     fixed = *network.flat[:2], network.steps, network.slice_weight, np.float32(network.beta)
     for threshold in network.thresholds:
         front, sizes = list[int](), [1]
@@ -104,7 +108,7 @@ def _timeline(fronts: list[list[int]], thresholds: Array) -> Timeline:
     return Timeline(step + 1, wave, np.concatenate(fronts), thresholds[step, None].astype(np.float64))
 
 
-@compiled()
+@compiled(_nrt=False)
 def _unaided(feeding: Array, start: int, stop: int, layer: Bytes, arrival: Array) -> None:
     """Give some pixels their largest feeding, and its layer."""
     for pixel in range(start, stop, 16):
@@ -123,7 +127,11 @@ def _advance(
     """Run the bands that start at some rows, or the seams there. Count the seeds and each wave's front."""
     (slices, height, _, pitch), sizes = state[-1], np.zeros(band // 4 + 1, np.int64)
     words = np.empty(slices * min(band, height) * pitch, np.uint32)
-    eights = np.zeros((_BATCH + 8 + 2 * _AHEAD, 4), np.int64)
+    eights, runs = (
+        np.empty(8 * _BATCH, np.uint32),
+        np.empty((8 * _BATCH * len(rule[0]) + _AHEAD, 4), np.int64),
+    )
+    activities = np.empty(8 * len(runs), np.int32)
     for start in starts:
         half, halves = int(seams or not seeds), band // 2
         if seams and not _pending(state, start - halves, start + halves, words):
@@ -139,19 +147,23 @@ def _advance(
             elif half % 2:
                 _fire(state, listed)
             else:
-                sizes[half // 2] += _capture(rule, state, listed, time + half // 2, eights)
+                for first in range(0, len(listed), _BATCH):
+                    count = _called_eights(state, listed[first : first + _BATCH], eights)
+                    count = _list_runs(state, rule[2], eights[:count], runs)
+                    _activities(rule, state, runs, count, activities)
+                    sizes[half // 2] += _raise(state, runs, count, activities, rule[-1], time + half // 2)
             half += 1 if seams or len(listed) else halves + 1
     return sizes
 
 
-@compiled()
+@compiled(_nrt=False)
 def _pending(state: State, top: int, bottom: int, words: Array) -> int:
     """How many words of some rows have a half of a wave to come."""
     firing = _flagged(state, int(_FRONT), top, bottom, words)
     return firing + _flagged(state, int(_CALLED), top, bottom, words)
 
 
-@compiled()
+@compiled(_nrt=False)
 def _flagged(state: State, which: int, top: int, bottom: int, words: Array) -> int:
     """List the words of a set that are in use in some rows of every slice, and count them."""
     flags, (slices, height, _, pitch), count = state[3][which], state[-1], np.uint64(0)
@@ -175,7 +187,7 @@ def _place(word: np.uint32, sides: tuple[int, int, int, int]) -> tuple[int, int]
     return int((row - depth - height) * width + column), int(width - column)
 
 
-@compiled()
+@compiled(_nrt=False)
 def _seed(state: State, words: Array, threshold: np.float32, time: int) -> int:
     """Make the pixels that are above a new threshold the front, and count them."""
     (_, arrival, sets, flags, sides), count = state, 0
@@ -191,7 +203,7 @@ def _seed(state: State, words: Array, threshold: np.float32, time: int) -> int:
     return count
 
 
-@compiled()
+@compiled(_nrt=False)
 def _fire(state: State, words: Array) -> None:
     """Let some words of the front fire, and call on their waiting neighbours."""
     layer, _, sets, flags, sides = state
@@ -216,89 +228,97 @@ def _fire(state: State, words: Array) -> None:
             call(word + deeper * (height + 1) * pitch, own)
 
 
-@compiled()
-def _capture(rule: Rule, state: State, words: Array, time: int, eights: Array) -> int:
-    """Raise the called pixels of some words. Make those that pass the front, and count them."""
-    (_, _, sets, flags, sides), count, passed = state, np.uint64(0), 0
-    for index, word in enumerate(words):
-        first, room = _place(word, sides)
-        left, flags[_CALLED, word] = sets[_CALLED, word], 0
-        while left:
-            shift = lowest_one(left) & ~7
-            eights[count, 0], eights[count, 1] = first + shift, room - shift
-            eights[count, 2] = (LANES * word + shift) >> 3
-            count, left = count + _ONE, left & ~(np.uint64(255) << np.uint64(shift))
-        if count >= _BATCH or index == len(words) - 1:
-            count, passed = np.uint64(0), passed + _raise(rule, state, eights, int(np.int64(count)), time)
-    return passed
+@compiled(_nrt=False)
+def _called_eights(state: State, words: Array, eights: Array) -> int:
+    """List the bytes of some words that have a called pixel, and count them."""
+    called, flags, count = state[2][_CALLED], state[3][_CALLED], np.uint64(0)
+    for word in words:
+        bits, flags[word] = called[word], 0
+        for part in range(8):
+            eights[count] = 8 * word + part
+            count += np.uint64(np.uint8(bits >> np.uint64(8 * part)) > 0)
+    return int(np.int64(count))
 
 
-@compiled()
-def _raise(rule: Rule, state: State, eights: Array, count: int, time: int) -> int:
-    """`_capture` for runs of eight pixels, in each layer that has fired beside them.
+@compiled(_nrt=False)
+def _list_runs(state: State, steps: tuple[int, ...], eights: Array, runs: Array) -> int:
+    """List each eight once for each layer that has fired beside its called pixels, and count these runs.
 
-    `eights` has the first pixel of each run, how many are left in its row, and its byte in the sets. Its last
-    column is for the first such layer, which is found beforehand so that its feeding can be fetched early.
+    A run has its first pixel, how many are left in its row, its byte in the sets, and then a byte each for
+    the layer, the called pixels, and those that may pass, which is none before the eight's last layer.
     """
-    (feeding, links, steps, through, beta, threshold), (layer, arrival, words, flags, _) = rule, state
-    sets, size, depth, width, pulses = words.view(np.uint8), len(layer), len(steps), steps[2], 0
-    for index in range(count):
-        eights[index, 3] = _next_layer(layer, eights[index, 0], steps, 0)
-    for index in range(count):
-        soon = eights[index + _AHEAD, 0]
-        prefetch(arrival, soon, 1)
-        prefetch(links, soon * depth, 1)
-        prefetch(feeding, (eights[index + _AHEAD, 3] - 1) * size + soon, 1)
-
-        pixel, room, byte, own = (
-            eights[index, 0],
-            eights[index, 1],
-            np.uint64(eights[index, 2]),
-            eights[index, 3],
-        )
-        here, above = within(links, (pixel - 1) * depth, 64), within(links, (pixel - width - 1) * depth, 64)
-        before = within(links, (pixel - steps[-1]) * depth, 64) if depth > 4 else here
-        most = old_most = lanes.viewed(load(arrival, pixel, 8), np.int32)
-        leader = old_leader = converted(load(layer, pixel, 8), np.int32)
+    layer, sets, sides, count = state[0], state[2].view(np.uint8), state[-1], np.uint64(0)
+    for byte in eights:
+        (first, room), shift, called = _place(byte >> 3, sides), 8 * (byte & 7), np.int64(sets[_CALLED, byte])
+        pixel, near, sets[_CALLED, byte] = first + shift, called | called << 1 | called << 2, 0
+        own = _next_layer(layer, pixel, steps, near, 0)
         while own < _WAITING:
-            pulsing = total = lanes.repeated(np.int32(0), 8)
-            for direction in range(depth):
-                table = here if direction == 0 else above if direction < 4 else before
-                forth = lanes.eight_of_column(here, 1, direction, steps)
-                back = lanes.eight_of_column(
-                    table, 3 - direction if 0 < direction < 4 else 0, direction, steps
-                )
-                ahead = converted(load(layer, pixel + steps[direction], 8), np.int32)
-                behind = converted(load(layer, pixel - steps[direction], 8), np.int32)
-                carried = where(ahead == own, forth, 0) + where(behind == own, back, 0)
-                if direction < 4:
-                    pulsing, total = pulsing + carried, total + forth + back
-                else:
-                    pulsing = FULL_WEIGHT * pulsing + through * carried
-                    total = FULL_WEIGHT * total + through * (forth + back)
-            linking = converted(pulsing, np.float32) / converted(lanes.larger(total, 1), np.float32)
-            fed = load(within(feeding, (own - 1) * size + pixel, 8), 0, 8)
-            # Positive floats rank as their bits do. A tie goes to the first layer.
-            raised = lanes.viewed(fed * (1 + beta * linking), np.int32)
-            wins = where(leader > _WAITING + own, raised + 1, raised) > most
-            most, leader = lanes.larger(raised, most), where(wins, _WAITING + own, leader)
-            own = _next_layer(layer, pixel, steps, own)
-        called = from_bits(sets[_CALLED, byte] & sets[_UNFIRED, byte], most)
-        passes = called & (lanes.viewed(most, np.float32) > threshold)
-        store_first(layer, pixel, converted(where(called, leader, old_leader), np.uint8), room)
-        store_first(arrival, pixel, where(passes, time, where(called, most, old_most)), room)
-        passed = as_bits(passes)
-        sets[_FRONT, byte], sets[_CALLED, byte], pulses = passed, 0, pulses + count_ones(passed)
-        sets[_UNFIRED, byte] ^= passed
-        flags[_FRONT, byte >> np.uint64(3)] |= passed > 0
-    return pulses
+            following = _next_layer(layer, pixel, steps, near, own)
+            runs[count, 0], runs[count, 1], runs[count, 2] = pixel, room - shift, byte
+            runs[count, 3] = own | called << 8 | (called << 16) * (following >= _WAITING)
+            count, own = count + _ONE, following
+    return int(np.int64(count))
 
 
 @compiled(inline="always")
-def _next_layer(layer: Bytes, pixel: int, steps: tuple[int, ...], after: int) -> int:
-    """The next layer that has fired near the eight pixels from this one. _WAITING or more if none has."""
+def _next_layer(layer: Bytes, pixel: int, steps: tuple[int, ...], near: np.int64, after: int) -> int:
+    """The next layer that has fired in the columns `near`, from pixel − 1 on. Else _WAITING or more."""
     found = load(layer, pixel - 1, 16) - (after + 1)
     for direction in range(2, len(steps), 2):
         found = lanes.smaller(found, load(layer, pixel - 1 + steps[direction], 16) - (after + 1))
         found = lanes.smaller(found, load(layer, pixel - 1 - steps[direction], 16) - (after + 1))
-    return lanes.least(found) + after + 1
+    return lanes.least(where(from_bits(near, found), found, 255)) + after + 1
+
+
+@compiled(_nrt=False)
+def _activities(rule: Rule, state: State, runs: Array, count: int, activities: Array) -> None:
+    """U = F (1 + β L) for the eight pixels of each run, in its layer."""
+    (feeding, links, steps, through, beta, _), (layer, arrival, _, _, _) = rule, state
+    size, depth, width = len(layer), len(steps), steps[2]
+    for index in range(count):
+        soon = runs[index + _AHEAD, 0]
+        prefetch(arrival, soon, 1)
+        prefetch(links, soon * depth, 1)
+        prefetch(feeding, ((runs[index + _AHEAD, 3] & 255) - 1) * size + soon, 1)
+
+        pixel, own = runs[index, 0], runs[index, 3] & 255
+        here, above = within(links, (pixel - 1) * depth, 64), within(links, (pixel - width - 1) * depth, 64)
+        before = within(links, (pixel - steps[-1]) * depth, 64) if depth > 4 else here
+        fed, pulsing = within(feeding, (own - 1) * size + pixel, 8), lanes.repeated(np.int32(0), 8)
+        total = pulsing
+        for direction in range(depth):
+            table = here if direction == 0 else above if direction < 4 else before
+            forth = lanes.eight_of_column(here, 1, direction, steps)
+            back = lanes.eight_of_column(table, 3 - direction if 0 < direction < 4 else 0, direction, steps)
+            ahead = converted(load(layer, pixel + steps[direction], 8), np.int32)
+            behind = converted(load(layer, pixel - steps[direction], 8), np.int32)
+            carried = where(ahead == own, forth, 0) + where(behind == own, back, 0)
+            if direction < 4:
+                pulsing, total = pulsing + carried, total + forth + back
+            else:
+                pulsing = FULL_WEIGHT * pulsing + through * carried
+                total = FULL_WEIGHT * total + through * (forth + back)
+        linking = converted(pulsing, np.float32) / converted(lanes.larger(total, 1), np.float32)
+        lanes.store(activities, 8 * index, load(fed, 0, 8) * (1 + beta * linking))
+
+
+@compiled(_nrt=False)
+def _raise(state: State, runs: Array, count: int, activities: Array, threshold: np.float32, time: int) -> int:
+    """Raise the called pixels of some runs. Make those that pass the front, and count them."""
+    (layer, arrival, words, flags, _), pulses = state, 0
+    sets = words.view(np.uint8)
+    for index in range(count):
+        pixel, room, byte, bits = runs[index, 0], runs[index, 1], np.uint64(runs[index, 2]), runs[index, 3]
+        # Positive floats rank as their bits do. A tie goes to the first layer.
+        raised, most = load(activities, 8 * index, 8), lanes.viewed(load(arrival, pixel, 8), np.int32)
+        own, leader = _WAITING + (bits & 255), converted(load(layer, pixel, 8), np.int32)
+        wins = from_bits(bits >> 8, most) & (where(leader > own, raised + 1, raised) > most)
+        most = where(wins, raised, most)
+        passes = from_bits(bits >> 16, most) & (lanes.viewed(most, np.float32) > threshold)
+        store_first(layer, pixel, converted(where(wins, own, leader), np.uint8), room)
+        store_first(arrival, pixel, where(passes, time, most), room)
+        passed = as_bits(passes)
+        sets[_FRONT, byte], pulses = passed, pulses + count_ones(passed)
+        sets[_UNFIRED, byte] ^= passed
+        flags[_FRONT, byte >> np.uint64(3)] |= passed > 0
+    return pulses
