@@ -24,6 +24,7 @@ from pcnn_desktop.analysis.scores import confusion
 from pcnn_desktop.core.marks import marks_of
 from pcnn_desktop.core.view import View
 from pcnn_desktop.pipeline.cache import Cache
+from pcnn_desktop.pipeline.units import Part
 from pcnn_desktop.project.project import Project, ProjectImage
 from pcnn_desktop.project.segmenting import result_of
 
@@ -143,7 +144,7 @@ def print_following(side):
             shown, marks=(*shown.marks, *(replace(mark, order=order) for mark in marks_of(stroke)))
         )
         segment = partial(result_of, Project((shown,)), shown, cache=cache)
-        times = np.cumsum([seconds(partial(segment, planes=planes, view=view), 1) for planes, view in slabs])
+        times = np.cumsum([seconds(partial(segment, part=Part(*slab)), 1) for slab in slabs])
         return name, milliseconds(times[0]), milliseconds(times[-1])
 
     strokes = {

@@ -63,6 +63,7 @@ def compiled(**options: Any) -> Callable[[Function], Function]:
     """Compile on first use, keep the code on disk, and release the GIL while it runs.
 
     Keep a kernel and its helpers in one file: the cache does not notice a change to another file.
+    A helper that allocates nothing may take `_nrt=False`, which spares it counting references to its arrays.
     """
 
     def decorate(function: Function) -> Function:

@@ -64,8 +64,9 @@ def pool(evidence: Array, links: Bytes, radius: float, thickness: float = 1.0) -
         lambda job: _smooth(layers[job[0]], links, carry, job[1].start, job[1].stop), product(together, slabs)
     )
     if depth > 1:
-        walls = row_bands((height, depth * width), 2**18)
-        spread(lambda rows: _smooth_through(layers, links, through, rows.start, rows.stop), walls)
+        flat, between = layers.reshape(len(layers), depth, -1), links.reshape(depth, height * width, -1)
+        walls = bands(height * width, max(2**18 // depth, 512))
+        spread(lambda wall: _smooth_through(flat, between, through, wall.start, wall.stop), walls)
 
 
 def _difference(weight: Array) -> Array:
@@ -162,22 +163,21 @@ def _smooth(layers: Array, links: Bytes, carry: Array, first: int, last: int) ->
 
 
 @compiled()
-def _smooth_through(layers: Array, links: Bytes, carry: Array, top: int, bottom: int) -> None:
-    """Sweep some rows from the first slice to the last, and back."""
-    slices = layers.shape[1]
-    shares = np.empty((slices, layers.shape[3]), np.float32)
-    for row in range(top, bottom):
-        for depth in range(slices - 1):
-            _look_up(links[depth, row], 4, carry, shares[depth])
-        for each in range(len(layers)):
-            layer = layers[each]
-            for depth in range(1, slices):
-                _draw(layer[depth, row], layer[depth - 1, row], shares[depth - 1], layer[depth, row])
-            for depth in range(slices - 2, -1, -1):
-                _draw(layer[depth, row], layer[depth + 1, row], shares[depth], layer[depth, row])
+def _smooth_through(layers: Array, links: Bytes, carry: Array, start: int, stop: int) -> None:
+    """Sweep some pixels of (layers, slices, pixels) from the first slice to the last, and back."""
+    shares = np.empty((layers.shape[1] - 1, stop - start), np.float32)
+    for depth in range(len(shares)):
+        _look_up(links[depth, start:stop], 4, carry, shares[depth])
+    for each in range(len(layers)):
+        for depth in range(len(shares)):
+            line = layers[each, depth + 1, start:stop]
+            _draw(line, layers[each, depth, start:stop], shares[depth], line)
+        for depth in range(len(shares) - 1, -1, -1):
+            line = layers[each, depth, start:stop]
+            _draw(line, layers[each, depth + 1, start:stop], shares[depth], line)
 
 
-@compiled()
+@compiled(_nrt=False)
 def _sweep(rows: Array, along: Array, columns: Array) -> None:
     """Eight rows to the right and back. `along` has the carry into each column, for the rows side by side."""
     width, mean = rows.shape[1], repeated(np.float32(0), 8)
@@ -195,13 +195,13 @@ def _sweep(rows: Array, along: Array, columns: Array) -> None:
         transpose(columns, 8 * x, 8, rows, x, width)
 
 
-@compiled()
+@compiled(_nrt=False)
 def _look_up(links: Bytes, direction: int, carry: Array, shares: Array) -> None:
     for x in range(len(links)):
         shares[x] = carry[links[x, np.uint64(direction)]]
 
 
-@compiled()
+@compiled(_nrt=False)
 def _draw(line: Array, towards: Array, shares: Array, out: Array) -> None:
     """Move each value by its share of the way towards another."""
     for x in range(0, len(out) - 7, 8):

@@ -8,8 +8,6 @@ A wave has two halves. The front fires and calls on its neighbours, and then tho
 needs the one before it only in the adjoining rows. So a band of rows runs many waves by itself, while it is
 in the cache, giving up a row at each end for every half. The rows left behind at each seam then catch up.
 Bands, and then seams, run side by side, and the pulses are the same however the rows are divided.
-
-Kernels that allocate nothing count no references (`_nrt`): two cores would fight over the arrays' counters.
 """
 
 from functools import partial
