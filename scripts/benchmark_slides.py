@@ -130,23 +130,28 @@ def main(folder, gigapixels):
     model.save(folder / "model.pcnn-model")
     corner = View(0, 0, PERIOD, PERIOD)
 
-    def in_memory():
-        return model.segment(pcnn.read_image(slide).part(view=corner))
+    def in_memory(*exports):
+        result = model.segment(pcnn.read_image(slide).part(view=corner))
+        for kind, name in exports:
+            pcnn.export(result, folder / name, kind)
+        return result
+
+    labels, objects = ("labels", "part.tif"), ("objects", "part.csv")
 
     rows, given = (
         [],
         (slide, "--model", folder / "model.pcnn-model", "--overwrite", "-o", folder / "labels.tif"),
     )
     for title, work, exports in (
-        ("Labels", lambda: in_memory().labels, ()),
-        ("Labels and the table of objects", lambda: in_memory().objects.table, ("--export", "objects")),
+        ("Labels", partial(in_memory, labels), ()),
+        ("Labels and the table of objects", partial(in_memory, labels, objects), ("--export", "objects")),
     ):
         whole, (tiled, most) = seconds(work, 2) / PERIOD**2, run_command(*given, *exports)
         speeds = f"{1e-6 / whole:.1f}", f"{side**2 / tiled / 1e6:.1f}", f"{whole * side**2 / tiled:.0%}"
         rows.append((title, *speeds, f"{most / 2**30:.2f} GiB"))
     print_table(
         f"A slide of {side**2 / 1e9:.2f} gigapixels, in megapixels a second",
-        ("Work", "In memory, not written", "In tiles, written", "Share", "Most memory"),
+        ("Work", "In memory", "In tiles", "Share", "Most memory"),
         rows,
     )
 

@@ -61,7 +61,11 @@ def labels_in(labels: Array) -> set[int]:
 def label_counts(labels: Array, length: int = 0) -> Array:
     """How many pixels have each label from 0, in at least `length` entries.
 
-    `np.bincount` widens what it is given to 64 bits and holds the GIL, so it gets a band at a time.
+    `np.bincount` is slow and holds the GIL, so it gets spans, and a band of them at a time.
     """
     flat, length = labels.ravel(), max(int(labels.max()) + 1, length)
-    return np.sum([np.bincount(flat[band], minlength=length) for band in bands(flat.size, 2**18)], axis=0)
+    counts = np.zeros(length, np.int64)
+    for band in bands(flat.size, 2**19):
+        bounds = span_bounds(flat[band])
+        counts += np.bincount(flat[band][bounds[:-1]], np.diff(bounds), length).astype(np.int64)
+    return counts

@@ -8,8 +8,10 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache, partial
+from itertools import islice
 from queue import SimpleQueue
 from typing import TypeVar
 
@@ -72,6 +74,23 @@ def spread(function: Callable[[Item], Outcome], items: Iterable[Item]) -> list[O
     if errors:
         raise errors.pop(0)
     return [outcomes[index] for index in range(len(items))]
+
+
+def ahead(function: Callable[[Item], Outcome], items: Iterable[Item], lanes: int) -> Iterator[Outcome]:
+    """`function` of each item, in order, while so many of the next are computed on threads of their own.
+
+    Once it is closed, nothing still runs.
+    """
+    if cores() == 1:
+        yield from map(function, items)
+        return
+    with ThreadPoolExecutor(lanes, "pcnn-ahead") as pool:
+        waiting = iter(items)
+        begun = deque(pool.submit(function, item) for item in islice(waiting, lanes))
+        while begun:
+            outcome = begun.popleft().result()
+            begun.extend(pool.submit(function, item) for item in islice(waiting, 1))
+            yield outcome
 
 
 def bands(length: int, size: int) -> list[slice]:

@@ -10,6 +10,7 @@ import numpy as np
 import scipy  # Its parts load on first use.
 
 from pcnn_desktop.core.arrays import Array
+from pcnn_desktop.core.spans import fill_ranges
 from pcnn_desktop.core.table import Columns
 from pcnn_desktop.objects.components import Components
 from pcnn_desktop.objects.measure import intensity_columns
@@ -22,10 +23,9 @@ _CLEARANCE = 2
 """Two tiles may place the border between touching objects this many pixels apart."""
 
 
-def grown(core: Slices, shape: tuple[int, ...]) -> tuple[Slices, Slices]:
-    """A core with one more pixel on each side where an array has one, and where the core lies in that."""
-    outer = tuple(slice(max(s.start - 1, 0), min(s.stop + 1, n)) for s, n in zip(core, shape, strict=True))
-    return outer, tuple(slice(s.start - o.start, s.stop - o.start) for s, o in zip(core, outer, strict=True))
+def grown(core: Slices, shape: tuple[int, ...]) -> Slices:
+    """A core with one more pixel on each side where an array has one."""
+    return tuple(slice(max(s.start - 1, 0), min(s.stop + 1, n)) for s, n in zip(core, shape, strict=True))
 
 
 def at_seams(ids: Array, core: Slices) -> Array:
@@ -44,7 +44,7 @@ def seam_links(ids: Array, outer: Slices, beyond: Array) -> Array:
     overlap at the border between two touching objects joins nothing.
     """
     own = ids[outer]
-    where = np.unravel_index(np.flatnonzero(beyond), beyond.shape)
+    where = np.unravel_index(np.flatnonzero(beyond > 0), beyond.shape)
     where = tuple(each[own[where] > 0] for each in where)
     ours, theirs = own[where], beyond[where]
     clear = np.ones(len(ours), bool)
@@ -61,27 +61,26 @@ def seam_links(ids: Array, outer: Slices, beyond: Array) -> Array:
 def measure_pieces(
     objects: Components, wanted: Array, labels: Array, pixels: Array, core: Slices, spacing: Spacing
 ) -> Columns:
-    """A row for the part of each `wanted` id in a tile's core. Centres count from the core's corner."""
-    lookup = np.zeros(len(objects.sizes), np.int32)
+    """A row for the part of each `wanted` id in a tile's core."""
+    lookup, classes = np.zeros(len(objects.sizes), np.int32), objects.classes[np.append(0, wanted)]
     lookup[wanted] = np.arange(1, len(wanted) + 1)
-    outer, inner = grown(core, labels.shape)
-    ids, classes = lookup[objects.ids[outer]], objects.classes[np.append(0, wanted)]
-    own = np.ascontiguousarray(ids[inner])
-    sizes = np.append(0, np.bincount(own[own > 0], minlength=len(classes))[1:])
-    pieces, with_ring = Components(own, classes, sizes), Components(ids, classes, sizes)
+    spans, ids = objects.spans[lookup[objects.spans[:, 2]] > 0], np.zeros(labels.shape, np.int32)
+    fill_ranges(ids, spans[:, 0], spans[:, 1], lookup[spans[:, 2]])
+    # With the margin cleared, only an edge of the whole image or an ignored pixel is left to touch.
+    for axis, along in enumerate(core):
+        lines = np.moveaxis(ids, axis, 0)
+        lines[: along.start] = lines[along.stop :] = 0
+    pieces = Components(ids, classes, np.zeros(len(classes), np.int64))
+    np.add.at(pieces.sizes, pieces.spans[:, 2], pieces.spans[:, 1] - pieces.spans[:, 0])
     centres, covariances = moments(pieces, spacing)
-    boundary = boundaries(with_ring, spacing, inner)
-    # With the ring cleared, only an edge of the whole image or an ignored pixel is left to touch.
-    ids[...] = 0
-    ids[inner] = own
     return {
         "class": classes[1:],
-        "pixels": sizes[1:],
+        "pixels": pieces.sizes[1:],
         "centre": centres,
         "covariance": covariances,
-        "boundary": boundary,
-        "at_edge": with_ring.at_edge(labels[outer])[1:],
-        **intensities(pieces, np.ascontiguousarray(pixels[core])),
+        "boundary": boundaries(objects, spacing, core)[wanted - 1],
+        "at_edge": pieces.at_edge(labels)[1:],
+        **intensities(pieces, pixels),
     }
 
 

@@ -6,6 +6,7 @@ objects. Those that reach a seam are then joined to their other pieces, and only
 
 import math
 from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -16,6 +17,7 @@ from pcnn_desktop.core.label_spans import label_counts
 from pcnn_desktop.core.progress import Progress, in_turn
 from pcnn_desktop.core.source import Source
 from pcnn_desktop.core.table import Columns
+from pcnn_desktop.core.threads import ahead
 from pcnn_desktop.core.view import View
 from pcnn_desktop.objects.cleanup import LABEL_SETTINGS, uses_layer
 from pcnn_desktop.objects.components import Components
@@ -40,8 +42,10 @@ from pcnn_desktop.pipeline.units import Unit
 
 OBJECT_MARGIN = 128, 512
 """The least and the most, in pixels. Between them it is three typical objects wide."""
-_BYTES_EACH = 80
+_BYTES_EACH = 56
 """For each pixel of a tile, with the object layer and rings at work."""
+_LANES = 2
+"""How many tiles are worked on at once, since much of the work on one takes a single core."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +57,18 @@ class _Seams:
     owns: Array
     columns: Columns
     boxes: Array
+
+
+@dataclass(frozen=True, eq=False)
+class _Found:
+    """What a tile gives by itself: the ids of its unit, which of them are in its core, and its `records`."""
+
+    unit: Unit
+    ids: Array
+    present: Array
+    cut: Array
+    pieces: Columns
+    records: dict[str, bytes]
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +95,7 @@ class ObjectTiles:
     @cached_property
     def tiles(self) -> list[Tile]:
         """The tiles of this pass."""
-        return self.tiled.tiles(_BYTES_EACH, self._margin)
+        return self.tiled.tiles(_LANES * _BYTES_EACH, self._margin)
 
     @property
     def is_done(self) -> bool:
@@ -101,12 +117,15 @@ class ObjectTiles:
         """Find and measure the objects of each tile that the store lacks."""
         if self.is_done:
             return
-        firsts = [1]
-        with self._store.resumable():
+        firsts, missing = (
+            [1],
+            {tile: None for tile in self.tiles if self._key("counts", tile) not in self._store},
+        )
+        with self._store.resumable(), closing(ahead(self._find, missing, _LANES)) as found:
             for number, (tile, its_progress) in enumerate(in_turn(self.tiles, progress), 1):
-                if self._key("counts", tile) not in self._store:
+                if tile in missing:
                     numbered(its_progress, "Measuring", number, len(self.tiles))(0, "")
-                    self._find(tile, firsts[-1])
+                    self._join(tile, next(found), firsts[-1])
                 firsts.append(firsts[-1] + int(self._store.columns(self._key("counts", tile))["objects"]))
         self._firsts = firsts
 
@@ -152,7 +171,7 @@ class ObjectTiles:
     def _key(self, what: str, tile: Tile) -> str:
         return f"{self._name} {what} {tile.key}"
 
-    def _find(self, tile: Tile, first: int) -> None:
+    def _find(self, tile: Tile) -> _Found:
         whole = self.tiled.units[tile.index]
         block = math.lcm(
             *(kind.scale for _, kind in self._kinds)
@@ -168,28 +187,35 @@ class ObjectTiles:
         own = np.ascontiguousarray(objects.ids[core])
         boxes = bounding_boxes(Components(own, objects.classes, objects.sizes))
         present = boxes[:, -1] > 0
-        provisional = np.append(0, (first - 1 + np.cumsum(present)) * present).astype(np.int32)
         columns = {name: values[present] for name, values in stage.columns.items() if name != "Class"}
 
-        cut, stored = at_seams(objects.ids, core), self.tiled.planes(f"{self._name} ids", np.int32)
+        cut, boxes = at_seams(objects.ids, core), _in_three_axes(boxes, tile)
         pieces = measure_pieces(objects, cut, labels, unit.read().pixels, core, self.spacing)
-        pieces |= {"id": provisional[cut], "centre": pieces["centre"] + corner_of(unit.inner or unit)}
-        outer = grown(core, labels.shape)[0]
-        links = seam_links(objects.ids, outer, self._read(stored, whole, unit, outer))
-        links[:, 0] = provisional[links[:, 0]]
+        pieces |= {"box": boxes[cut - 1], "centre": pieces["centre"] + corner_of(unit)}
 
-        boxes = _in_three_axes(boxes, tile)
         shape, counts = (len(tile.planes), *tile.box.shape), label_counts(np.ascontiguousarray(labels[core]))
         records = {
             self._key("counts", tile): packed({"objects": present.sum(), "labels": counts}),
             self._key("rows", tile): packed({**columns, "box": boxes[present]}),
-            self._key("pieces", tile): packed({**pieces, "box": boxes[cut - 1], "links": links}),
-            **stored.chunks(tile.planes.start, tile.box, provisional.take(own).reshape(shape)),
         }
         if self.changes_labels:
             final = self.tiled.planes(f"{self._name} labels", self.tiled.raw.dtype)
             records |= final.chunks(tile.planes.start, tile.box, labels[core].reshape(shape))
-        self._store.put(records)
+        return _Found(unit, objects.ids, present, cut, pieces, records)
+
+    def _join(self, tile: Tile, found: _Found, first: int) -> None:
+        """Store a tile, with ids that count on from `first`, and their links to those of earlier tiles."""
+        stored, core = self.tiled.planes(f"{self._name} ids", np.int32), found.unit.core_slices
+        provisional = np.append(0, (first - 1 + np.cumsum(found.present)) * found.present).astype(np.int32)
+        outer = grown(core, found.ids.shape)
+        links = seam_links(
+            found.ids, outer, self._read(stored, self.tiled.units[tile.index], found.unit, outer)
+        )
+        links[:, 0] = provisional[links[:, 0]]
+        pieces = packed({**found.pieces, "id": provisional[found.cut], "links": links})
+        ids = provisional.take(found.ids[core]).reshape(len(tile.planes), *tile.box.shape)
+        chunks = stored.chunks(tile.planes.start, tile.box, ids)
+        self._store.put({**found.records, self._key("pieces", tile): pieces, **chunks})
 
     def _read(self, source: Source, whole: Unit, unit: Unit, cut: tuple[slice, ...] | None = None) -> Array:
         """A stored array where a tile's unit lies, or a cut of that."""

@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from pcnn_desktop.core.threads import spread
+from pcnn_desktop.core.threads import ahead, spread
 
 
 def test_outcomes_keep_their_order_also_when_nested():
@@ -26,3 +26,11 @@ def test_nothing_still_runs_once_an_item_has_failed(failing):
     with pytest.raises(KeyError):
         spread(work, range(1000))
     assert not running and len(done) < 999
+
+
+def test_work_ahead_keeps_its_order_and_stops_when_it_is_closed():
+    begun = []
+    outcomes = ahead(lambda n: (begun.append(n), time.sleep(0.01 * (n % 2 == 0)), n)[-1], range(99), 2)
+    assert [next(outcomes) for _ in range(5)] == [0, 1, 2, 3, 4]
+    outcomes.close()
+    assert 5 <= len(begun) <= 7
