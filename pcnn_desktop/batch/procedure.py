@@ -26,7 +26,7 @@ from pcnn_desktop.pipeline.model import Model, model_bytes
 from pcnn_desktop.pipeline.stages import Predictor
 from pcnn_desktop.pipeline.training import Training
 from pcnn_desktop.project.project import Project, ProjectImage
-from pcnn_desktop.project.segmenting import training_of
+from pcnn_desktop.project.segmenting import recipe_of, training_of
 from pcnn_desktop.version import __version__
 
 
@@ -50,7 +50,7 @@ class Procedure:
     guessed: tuple[str, ...] = ()
     region: View | None = None
     others: dict[int, Model] = field(default_factory=dict)
-    _trainings: dict[int, Training] = field(default_factory=dict, repr=False)
+    _trainings: dict[tuple[int, bool | None], Training] = field(default_factory=dict, repr=False)
 
     @classmethod
     def of_project(cls, project: Project, shown: ProjectImage) -> "Procedure":
@@ -84,10 +84,17 @@ class Procedure:
         return replace(self, source=self.model(), project=Project(), _trainings={})
 
     def predictor_for(self, project_image: ProjectImage, progress: Progress = silent) -> Predictor:
-        """What segments an input: its model, or the project's samples if some are its own."""
+        """What segments an input: its model, or the project's samples if some are its own.
+
+        They also serve a plain image of the project if the model is one of volumes, and the other way round.
+        """
         if project_image.marks and (training := self._training(project_image)).fitted_on:
             return training
-        return self.model_for(project_image.image, progress)
+        model = self.model_for(project_image.image, progress)
+        of_project = model.fitted_on and self.project.image(project_image.key)
+        if of_project and self._kind(project_image)[1] != model.recipe.cleanup["volume"]:
+            return self._training(project_image)
+        return model
 
     def model_for(self, image: Image, progress: Progress = silent) -> Model:
         """The model of an image's own kind, or else the main one, which will refuse it."""
@@ -178,11 +185,18 @@ class Procedure:
         own = image.pixel_size
         return keeping_z_step(self.pixel_size, own) if self.pixel_size else own or self.assumed_size
 
+    def _kind(self, project_image: ProjectImage) -> tuple[int, bool | None]:
+        """Its channels, and the `volume` setting that the project learns with for it."""
+        image = project_image.image
+        images = [image, *(each.image for each in self.project.training_images(image))]
+        recipe = recipe_of(self.project, image)
+        return image.channels, all(map(recipe.takes_volume, images)) and recipe.cleanup["volume"]
+
     def _training(self, project_image: ProjectImage) -> Training:
         """One for all the sampled inputs of a kind, so that their samples are gathered once."""
-        if (count := project_image.image.channels) not in self._trainings:
-            self._trainings[count] = training_of(self.project, project_image)
-        return self._trainings[count]
+        if (kind := self._kind(project_image)) not in self._trainings:
+            self._trainings[kind] = training_of(self.project, project_image)
+        return self._trainings[kind]
 
 
 def _same_pixels(known: Image, read: Image) -> bool:

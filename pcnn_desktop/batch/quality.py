@@ -14,7 +14,7 @@ from pcnn_desktop.methods import catalogue
 from pcnn_desktop.pipeline import loop
 from pcnn_desktop.pipeline.result import Result, UnitResult
 from pcnn_desktop.pipeline.units import exceeds_memory, image_of
-from pcnn_desktop.project.finishing import with_approved_classes
+from pcnn_desktop.project.finishing import with_finished_classes
 from pcnn_desktop.project.project import ProjectImage
 
 SCORED_SIDE = 256
@@ -68,7 +68,7 @@ def segment_image(procedure: Procedure, project_image: ProjectImage, progress: P
     result = loop.segment(predictor, project_image, progress, keep_runs=procedure.reads_runs, watch=score)
     scores, unit = worst[0]
     result, least_sure = (
-        with_approved_classes(each, procedure.project, project_image)
+        with_finished_classes(each, procedure.project, project_image)
         for each in (result, Result(image_of([unit.unit]), result.recipe, (unit,)))
     )
     return ScoredResult(result, scores, least_sure)

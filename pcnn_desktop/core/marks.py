@@ -37,7 +37,7 @@ class Mark:
 
     `spans` is int32 (count, 3): row, first column, and the column after the last. There is at least one;
     they are sorted, do not overlap, and lie inside the image. Erasing cuts spans out of marks. A mark of an
-    Ignore region has label 1 and plane 0, and holds on every plane.
+    Ignore region has label 1 and plane 0, and holds on every plane. An edit may have label 0, for no class.
 
     `order` is the number of the stroke that drew it, among all those of its project. Later is larger, and
     the marks of one label image share a number. The marks of an image that share an `object_id` above 0 are

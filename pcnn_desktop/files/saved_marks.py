@@ -27,7 +27,9 @@ def pack_marks(packer: Packer, name: str, marks: Sequence[Mark]) -> dict[str, An
     return {"spans": packer.add(name, spans), "marks": records}
 
 
-def unpack_marks(unpacker: Unpacker, record: Any, planes: int, shape: tuple[int, int]) -> tuple[Mark, ...]:
+def unpack_marks(
+    unpacker: Unpacker, record: Any, planes: int, shape: tuple[int, int], least_label: int = 1
+) -> tuple[Mark, ...]:
     """The inverse of `pack_marks`, for an image of this many planes and this (height, width)."""
     if record is None:
         return ()
@@ -38,7 +40,7 @@ def unpack_marks(unpacker: Unpacker, record: Any, planes: int, shape: tuple[int,
         raise ValueError("its marks do not match their pixels")
     return tuple(
         Mark(
-            number_in(typed(each["label"], int), 1, 255),
+            number_in(typed(each["label"], int), least_label, 255),
             number_in(typed(each["plane"], int), 0, planes - 1),
             _checked(its_spans, shape),
             _shape(each) if "shape" in each else None,

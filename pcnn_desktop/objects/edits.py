@@ -36,12 +36,12 @@ def apply_edits(
 
     Each edit gives its pixels a label, and an object or none, and a later one covers an earlier one. A found
     object under them is dropped, but for any part that is more than a rim. The others keep their ids, except
-    that the last ones move into any gaps.
+    that the last ones move into any gaps. An edit of label 0 takes its label from what was found.
     """
     pixels, marks = _covered(edits, as_volume(labels).shape, first_plane, ignored)
     if not len(pixels):
         return labels, found, boxes
-    labels, ids, sizes = labels.copy(), found.ids.copy(), found.sizes.copy()
+    labels, ids, sizes, before = labels.copy(), found.ids.copy(), found.sizes.copy(), labels.flat[pixels]
     under, covered = ids.flat[pixels], np.zeros(labels.shape, bool)
     covered.reshape(-1)[pixels] = True
     sizes -= np.bincount(under, minlength=len(sizes))
@@ -55,6 +55,10 @@ def apply_edits(
     its_labels = np.array([mark.label for mark in edits], labels.dtype)[marks]
     its_objects = np.array([mark.object_id for mark in edits])[marks]
     made = its_objects > 0
+    if (unnamed := made & (its_labels == 0)).any():
+        its_labels[unnamed] = _commonest(before[unnamed], its_objects[unnamed], background)
+    if (unnamed := ~made & (its_labels == 0)).any() and not background:
+        its_labels[unnamed] = _nearest(labels, pixels[unnamed])
     if background:  # It may have been another label when the edit was made.
         usual = np.bincount(found.classes[1:]).argmax() if found.count else 1 + (background == 1)
         its_labels[made & (its_labels == background)], its_labels[~made] = usual, background
@@ -88,6 +92,11 @@ def edits_in(edits: Sequence[Mark], view: View) -> list[Mark]:
     return [
         replace(mark, spans=on_grid(spans, view.stride)[0]) for mark, spans in zip(edits, moved, strict=True)
     ]
+
+
+def without_labels(edits: Sequence[Mark]) -> list[Mark]:
+    """Edits that name no class, as the labels of a method with no samples mean nothing to any other."""
+    return [replace(mark, label=0) for mark in edits]
 
 
 def as_components(ids: Array, labels: Array) -> Components:
@@ -128,6 +137,29 @@ def _boxes_of(pixels: Array, members: Array, shape: tuple[int, ...]) -> Array:
     where = np.column_stack(np.unravel_index(pixels[order], shape))
     starts = np.flatnonzero(np.diff(members[order], prepend=-1))
     return np.hstack((np.minimum.reduceat(where, starts), np.maximum.reduceat(where, starts) + 1))
+
+
+def _commonest(labels: Array, members: Array, background: int) -> Array:
+    """For each pixel, the label that most pixels of its object have. The background is the last resort."""
+    members = np.unique(members, return_inverse=True)[1]
+    pairs, counts = np.unique(members << 16 | labels, return_counts=True)
+    found = pairs & 0xFFFF
+    ranked = np.lexsort((-counts, (found == background) | (found == 0), pairs >> 16))
+    best = found[ranked][np.unique(pairs[ranked] >> 16, return_index=True)[1]]
+    return np.where(best, best, background or 1)[members]
+
+
+def _nearest(labels: Array, pixels: Array) -> Array:
+    """For each of some flat indices, the label of the nearest pixel that is not among them."""
+    where = np.array(np.unravel_index(pixels, labels.shape))
+    first = np.maximum(where.min(axis=1) - 1, 0)
+    near = labels[box_slices(np.append(first, where.max(axis=1) + 2))]
+    gone, places = near == 0, tuple(where - first[:, None])
+    gone[places] = True
+    if gone.all():
+        return near[places]
+    nearest = scipy.ndimage.distance_transform_edt(gone, return_distances=False, return_indices=True)
+    return near[tuple(each[places] for each in nearest)]
 
 
 def _rim(found: Mask, covered: Mask) -> Mask:

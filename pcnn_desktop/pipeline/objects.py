@@ -37,6 +37,8 @@ class EditedObjects:
     edits: tuple[Mark, ...] = ()
     approval: Approval | None = None
     ring_width: int = 0
+    sampled: bool = True
+    """Whether the labels are the user's classes, as those of edits are."""
 
     @property
     def background(self) -> int:
@@ -78,7 +80,7 @@ class EditedObjects:
 
     @cached_property
     def _edited(self) -> tuple[Array, "Components", Array]:
-        from pcnn_desktop.objects.edits import apply_edits, as_components, edits_in
+        from pcnn_desktop.objects.edits import apply_edits, as_components, edits_in, without_labels
         from pcnn_desktop.objects.properties import bounding_boxes
 
         layer, unit = self.layer, self.layer.unit
@@ -94,6 +96,7 @@ class EditedObjects:
             objects = as_components(ids, labels)
             return np.ascontiguousarray(labels), objects, bounding_boxes(objects)
         edits = self.edits if unit.view.shape == unit.image.shape else edits_in(self.edits, unit.view)
+        edits = edits if self.sampled else without_labels(edits)
         return apply_edits(
             layer.labels, layer.found, layer.boxes, edits, self.background, unit.planes.start, layer.ignored
         )

@@ -259,7 +259,13 @@ class Stages:
 
         finished = MarkedImage(unit.image) if self.model_only else self.marked
         edits = () if unit.is_preview else tuple(mark for mark in finished.edits if mark.plane in unit.planes)
-        inputs = layer, edits, finished.approval, cleanup["ring_width"]
+        inputs = (
+            layer,
+            edits,
+            finished.approval,
+            cleanup["ring_width"],
+            self.method.needs is not Needs.NOTHING,
+        )
         return UnitObjects(cache.get("edits", inputs, lambda: EditedObjects(*inputs)), cleanup)
 
     def background_of(self, run: Run) -> Background:

@@ -82,10 +82,9 @@ class Unit:
         size, stride = self.image.pixel_size, self.view.stride
         if stride == 1:
             return size
-        return (
-            replace(size, x=size.x * stride, y=size.y * stride)
-            if size
-            else PixelSize(stride, stride, "pixel", 1)
+        size = size or PixelSize(1, 1, "pixel")
+        return replace(
+            size, x=size.x * stride, y=size.y * stride, z=size.z or (size.x if self.volume else None)
         )
 
     @property

@@ -65,16 +65,25 @@ def approval_of(result: Result, progress: Progress = silent) -> Approval:
     )  # fmt: skip
 
 
-def with_approved_classes(result: Result, project: Project, project_image: ProjectImage) -> Result:
-    """Approved labels keep their meaning under any method and samples. The user's classes may be renamed."""
-    approval = project_image.approval
+def with_finished_classes(result: Result, project: Project, project_image: ProjectImage) -> Result:
+    """With the classes that an image's approval or edits use, whatever the method and the samples are now.
+
+    The user's classes may have been renamed since.
+    """
+    approval, now = project_image.approval, {each.number: each for each in project.classes}
     if approval is None or not approval.classes:
-        return result
-    now = {each.number: each for each in project.classes}
-    classes = tuple(now.get(each.number, each) for each in approval.classes if approval.sampled)
+        classes = {each.number: each for each in result.recipe.classes}
+        given = {mark.label for mark in project_image.edits if mark.object_id} & (now.keys() - classes.keys())
+        if not (classes and given):
+            return result
+        classes |= {number: now[number] for number in given}
+        return replace(
+            result, recipe=replace(result.recipe, classes=tuple(map(classes.__getitem__, sorted(classes))))
+        )
+    approved = tuple(now.get(each.number, each) for each in approval.classes if approval.sampled)
     names = {each.number: each.name for each in approval.classes}
     units = tuple(replace(each, label_names=names) for each in result.units)
-    return replace(result, recipe=replace(result.recipe, classes=classes), units=units)
+    return replace(result, recipe=replace(result.recipe, classes=approved), units=units)
 
 
 def outline_at(project_image: ProjectImage, plane: int, row: int, column: int) -> int:

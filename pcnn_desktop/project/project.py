@@ -6,6 +6,7 @@ undo costs only the difference.
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import Any
 from uuid import uuid4
 
@@ -69,12 +70,13 @@ class Project:
     def model_image(self, shown: ProjectImage | None = None) -> ProjectImage:
         """The image that stands for the project's model, of which it has one for each number of channels.
 
-        That is the one `shown`, or the first, if any samples apply to it, and else the first with samples.
+        That is the one `shown`, if any samples apply to it. Otherwise it is the first with samples, of those
+        that apply to the first image or else of all.
         """
-        shown = shown or self.images[0]
-        if self.training_images(shown.image):
+        if shown and self.training_images(shown.image):
             return shown
-        return next((each for each in self.images if each.marks), shown)
+        alike = () if shown else self.training_images(self.images[0].image)
+        return next((each for each in (*alike, *self.images) if each.marks), shown or self.images[0])
 
     def next_order(self) -> int:
         """The `Mark.order` of a stroke that is drawn now."""
@@ -147,7 +149,8 @@ class Project:
 
     def new_class(self) -> PixelClass:
         """A class to add: numbered after the others, or in the first gap once 255 is taken."""
-        used = {each.number for each in self.classes}
+        approvals = (each.approval for each in self.images if each.approval and each.approval.sampled)
+        used = {each.number for each in chain(self.classes, *(approval.classes for approval in approvals))}
         last = max(used, default=0)
         return default_class(last + 1 if last < 255 else min(set(range(1, 256)) - used))
 

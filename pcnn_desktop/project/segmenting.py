@@ -20,6 +20,7 @@ from pcnn_desktop.pipeline.stages import read
 from pcnn_desktop.pipeline.survey import surveyed
 from pcnn_desktop.pipeline.training import Training
 from pcnn_desktop.pipeline.units import Part, units_of
+from pcnn_desktop.project.finishing import with_finished_classes
 from pcnn_desktop.project.project import Project, ProjectImage
 
 _ON_A_FIXED_SCALE = (*catalogue.FAMILIES["Free running"], "combined", "spcnn")
@@ -45,7 +46,8 @@ def result_of(
     if part and part.view and part.view.stride > project.reduction:
         project = replace(project, cleanup=_geometry(project))
     training = training_of(project, project_image, cache=(cache := cache or Cache()))
-    return loop.segment(training, project_image, progress, part=part, model_only=model_only, cache=cache)
+    result = loop.segment(training, project_image, progress, part=part, model_only=model_only, cache=cache)
+    return result if model_only else with_finished_classes(result, project, project_image)
 
 
 def prepare(project: Project, project_image: ProjectImage, plane: int, cache: Cache) -> None:

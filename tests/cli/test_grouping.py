@@ -8,6 +8,9 @@ import tifffile
 
 import pcnn_desktop as pcnn
 from pcnn_desktop.batch.channel_files import join_by_patterns
+from pcnn_desktop.core.marks import marks_of
+from pcnn_desktop.project.project import Project, ProjectImage
+from pcnn_desktop.project.storage.project_file import save_project
 from tests.lab_files import quick_model, rows, save, scene, stored, strokes
 
 
@@ -153,3 +156,29 @@ def test_exported_ids_are_a_truth_of_objects_however_few(pcnn_command):
     pcnn_command("segment cells.tif -o a.tif --samples samples.png --export ids")
     done = pcnn_command("segment cells.tif -o b.tif --samples samples.png --truth a-ids.tif")
     assert "Mean IoU: 1.000" in done.out and "Object F1: 1.000" in done.out
+
+
+def test_a_plain_image_in_a_project_leaves_its_volumes_as_they_are(pcnn_command):
+    Path("mixed").mkdir()
+    save("mixed/a.tif", scene())
+    for name in "bc":
+        stack = np.stack([scene(12 * seed) for seed in range(5)])
+        save(
+            f"mixed/{name}.tif",
+            stack,
+            imagej=True,
+            resolution=(1, 1),
+            metadata={"axes": "ZYX", "unit": "um", "spacing": 2},
+        )
+    marks = {"b": marks_of(strokes()[None])}
+    project = Project(
+        tuple(ProjectImage(pcnn.read_image(f"mixed/{name}.tif"), marks.get(name, ())) for name in "abc")
+    )
+    save_project(project, "p.pcnn")
+    assert pcnn_command("segment mixed -o out --model p.pcnn").status == 0
+    sizes = [(row["Image"], int(row["Pixels"])) for row in rows("out/objects.csv")]
+    assert sizes == [
+        (f"{name}.tif", *pcnn.segment_project("p.pcnn", at).objects.table["Pixels"])
+        for at, name in enumerate("abc")
+    ]
+    assert pcnn.load_model("p.pcnn").segment(project.images[2].image).objects.count == 1

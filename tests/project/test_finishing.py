@@ -8,12 +8,14 @@ import pytest
 import pcnn_desktop as pcnn
 from pcnn_desktop.batch.inputs import Input
 from pcnn_desktop.batch.procedure import Procedure
+from pcnn_desktop.batch.quality import segment_image
+from pcnn_desktop.core.classes import default_class
 from pcnn_desktop.core.image import PixelSize
 from pcnn_desktop.core.marks import marks_of, spans_of
+from pcnn_desktop.core.progress import silent
 from pcnn_desktop.core.sections import Section
 from pcnn_desktop.core.view import View
 from pcnn_desktop.files.writing import write_image
-from pcnn_desktop.pipeline import loop
 from pcnn_desktop.pipeline.cache import Cache
 from pcnn_desktop.project.finishing import approval_of, with_edits
 from pcnn_desktop.project.painting.drawing import Pen
@@ -45,7 +47,7 @@ def everywhere(project, folder):
     save_project(project, folder / "work.pcnn")
     procedure = Procedure.of_project(project, project.images[0])
     opened = procedure.open(Input(folder / "discs.tif", name="discs.tif"))
-    return pcnn.segment_project(folder / "work.pcnn"), loop.segment(procedure.predictor_for(opened), opened)
+    return pcnn.segment_project(folder / "work.pcnn"), segment_image(procedure, opened, silent).result
 
 
 def test_an_edit_outlasts_strokes_and_saving_and_teaches_nothing(project, tmp_path):
@@ -131,3 +133,28 @@ def test_a_model_keeps_the_unit_of_its_filter(project):
     )
     model = pcnn.fit(fine, samples, filters="Centroid x > 40")
     assert model.segment(same).objects.count == model.segment(fine).objects.count == 4
+
+
+def test_a_class_that_only_edits_use_keeps_its_name_and_its_approval(project, tmp_path):
+    project = project.with_classes([replace(default_class(3), name="Dead")])
+    editor = ObjectEditor.of(result_of(project, project.images[0], plane=0).units[0].objects.edited)
+    project = with_edits(project, "a", editor.reclass(1, 3))
+    for result in everywhere(project, tmp_path):
+        assert result.objects.table["Class"].tolist() == ["Dead"] + ["Class 2"] * 10
+    for result in everywhere(replace(project, method="otsu"), tmp_path):
+        assert result.objects.table["Class"].tolist() == ["Brighter"] * 11
+
+    approved = project.with_image(
+        replace(project.images[0], approval=approval_of(everywhere(project, tmp_path)[0]))
+    )
+    changed = replace(approved.without_class(3), method="otsu")
+    for result in everywhere(changed.with_classes([changed.new_class()]), tmp_path):
+        assert result.objects.table["Class"].tolist() == ["Dead"] + ["Class 2"] * 10
+
+
+@pytest.mark.parametrize("size", [None, PixelSize(0.5, 0.5, "µm")])
+def test_a_volume_with_no_z_step_measures_the_same_at_any_resolution(project, size):
+    image = replace(project.images[0].image, pixel_size=size)
+    full, half = (pcnn.segment(image, method="otsu", volume=True, reduction=each) for each in (1, 2))
+    assert half.objects.table["Volume"].mean() == pytest.approx(full.objects.table["Volume"].mean(), rel=0.05)
+    assert not pcnn.segment(image, method="otsu", reduction=2).image.is_volume

@@ -13,6 +13,7 @@ from pcnn_desktop.core.marks import Mark, Point, Shape
 from pcnn_desktop.core.sections import Section
 from pcnn_desktop.core.spans import area, union
 from pcnn_desktop.gui.objects.picking import ObjectEdit, Spot, middle, object_at, voxel_of
+from pcnn_desktop.objects.edits import without_labels
 from pcnn_desktop.project.finishing import outline_at, with_edits, with_outlines, without_outline
 from pcnn_desktop.project.painting.editing import ObjectEditor, line_spans, shared, whole_marks, without
 from pcnn_desktop.project.painting.shapes import shape_spans
@@ -139,6 +140,7 @@ class Operations:
         return next(each for each in (*self.classes, 1, 2) if each != editor.background)
 
     def _edit(self, title: str, marks: list[Mark], pick: Spot | None = None) -> ObjectEdit:
+        marks = marks if self.classes else without_labels(marks)
         return ObjectEdit(title, partial(with_edits, key=self.project_image.key, marks=marks), pick)
 
 

@@ -161,7 +161,7 @@ def _project_image(unpacker: Unpacker, record: Any, image: Image) -> ProjectImag
         raise ValueError("an image does not match its true objects")
     marks = unpack_marks(unpacker, record["samples"], image.planes, image.shape)
     ignore = unpack_ignored(unpacker, record["ignore"], image.shape)
-    edits = unpack_marks(unpacker, record.get("edits"), image.planes, image.shape)
+    edits = unpack_marks(unpacker, record.get("edits"), image.planes, image.shape, least_label=0)
     approval = _unpack_approval(unpacker, record["approval"], shape) if record.get("approval") else None
     region = _unpack_region(record["region"], image.shape) if record.get("region") else None
     return ProjectImage(

@@ -1,11 +1,15 @@
 """Seeing the objects, finishing them by hand, and asking about them."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from PIL import Image
 from PySide6.QtCore import QPoint, Qt
 
-from pcnn_desktop.project.storage.project_file import open_project
+import pcnn_desktop as pcnn
+from pcnn_desktop.project.document import Document
+from pcnn_desktop.project.storage.project_file import open_project, save_project
 
 SHIFT, CTRL = Qt.KeyboardModifier.ShiftModifier, Qt.KeyboardModifier.ControlModifier
 LEFT = Qt.MouseButton.LeftButton
@@ -212,3 +216,19 @@ def test_the_object_layer_plays_and_is_probed_like_any_run(plate, settle, mouse)
     plate.commands["object-layer"].trigger()
     settle(plate)
     assert session.outcome.run is labelling
+
+
+def test_an_edit_from_before_any_samples_takes_the_class_that_is_found_under_it(
+    window, cells, settle, mouse, tmp_path
+):
+    session, sampled = window.session, cells.images[0]
+    session.open(Document(cells.with_image(replace(sampled, marks=()))))
+    session.run()
+    settle(window)
+    window.commands["tool-edit"].trigger()
+    mouse((40, 120), (40, 200))
+    settle(window)
+    marks = tuple(replace(mark, label=3) if mark.label == 2 else mark for mark in sampled.marks)
+    project = session.project.with_classes([session.project.new_class()]).without_class(2)
+    save_project(project.with_image(replace(project.images[0], marks=marks)), tmp_path / "a.pcnn")
+    assert pcnn.segment_project(tmp_path / "a.pcnn").objects.table["Class number"].tolist() == [3] * 5

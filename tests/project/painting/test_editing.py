@@ -6,7 +6,7 @@ import pytest
 from pcnn_desktop.core.marks import appended, spans_of
 from pcnn_desktop.core.sections import Section
 from pcnn_desktop.objects.components import find_components
-from pcnn_desktop.objects.edits import apply_edits
+from pcnn_desktop.objects.edits import apply_edits, without_labels
 from pcnn_desktop.objects.properties import bounding_boxes
 from pcnn_desktop.project.painting.editing import ObjectEditor
 
@@ -141,3 +141,15 @@ def test_edits_outlast_a_swap_of_the_background():
     edits = appended((), [*before.delete([before.at(XY, (20, 80))]), *before.cut(XY, [(5, 27), (35, 27)])])
     swapped, kept = editor(3 - field(), edits, background=2), editor(field(), edits)
     assert masks(swapped) == masks(kept) and np.array_equal(swapped.labels, 3 - kept.labels)
+
+
+def test_edits_of_regions_hold_whatever_numbers_the_regions_have():
+    regions = np.where(field() > 1, 300 + COLUMNS // 60, 7).astype(np.uint16)
+    before = editor(regions, background=0)
+    one, other, third = (before.at(XY, place) for place in ((20, 20), (55, 90), (20, 80)))
+    edits = without_labels(appended((), [*before.merge([one, other]), *before.delete([third])]))
+    after = editor((regions % 256).astype(np.uint8), edits, background=0)
+    assert after.labels[[20, 55, 20], [20, 90, 80]].tolist() == [44, 44, 7]
+    assert (
+        after.at(XY, (20, 20)) == after.at(XY, (55, 90)) and after.objects.count == before.objects.count - 2
+    )
