@@ -9,6 +9,7 @@ import numpy as np
 from pcnn_desktop.core.arrays import Array, Mask
 from pcnn_desktop.core.errors import InputError
 from pcnn_desktop.core.image import Plane
+from pcnn_desktop.core.jit import compiled
 from pcnn_desktop.core.rows import row_bands
 from pcnn_desktop.core.threads import spread
 from pcnn_desktop.features.kinds import CURRENT_KINDS, VOLUME_KINDS
@@ -79,24 +80,17 @@ def choose_basis(planes: Sequence[Plane]) -> Basis:
 def project(plane: Plane, basis: Basis, out: Array) -> None:
     """Write a plane's components to `out`, (components, *shape). Ignored pixels are filled in."""
     width = plane.shape[-1]
-    pixels, lines = plane.pixels.reshape(-1, width, plane.channels), out.reshape(len(out), -1, width)
+    pixels, lines = plane.pixels.reshape(-1, width, plane.channels), out.reshape(len(out), -1)
     valid = None if plane.valid is None else plane.valid.reshape(-1, width)
     exact = np.float32 if plane.pixels.itemsize <= 2 else np.float64
-    origin, scale = basis.origin.astype(exact)[:, None, None], (1 / basis.span).astype(exact)[:, None, None]
-    mixing = basis.mixing.T.astype(np.float32)
+    origin, scale = basis.origin.astype(exact), (1 / basis.span).astype(exact)
+    mixing = basis.mixing.astype(np.float32, order="C")
 
     def convert(rows: slice) -> None:
-        values: Array = np.moveaxis(pixels[rows], -1, 0).astype(exact, order="C")
+        values = pixels[rows].astype(exact, order="C")
         if valid is not None:
-            np.copyto(values, origin, where=~valid[rows])
-        with np.errstate(over="ignore"):
-            values -= origin
-            values *= scale
-        if max(values.max(), -values.min()) > KNEE:
-            far = np.abs(values) > KNEE
-            excess = np.minimum(np.abs(values[far]) / KNEE, 1e3)
-            values[far] = np.copysign(KNEE * (1 + np.log(excess)), values[far])
-        lines[:, rows] = np.tensordot(mixing, values.astype(np.float32, copy=False), 1)
+            np.copyto(values, origin, where=~valid[rows, :, None])
+        _mix(values.ravel(), origin, scale, mixing, lines, rows.start * width)
 
     spread(convert, row_bands(pixels.shape, 2**17 // plane.channels))
     for depth, known in enumerate(() if plane.valid is None else as_slices(plane.valid)):
@@ -138,3 +132,30 @@ def _fill(image: Array, known: Mask) -> None:
     coarse = cv2.pyrDown(image) / np.maximum(weight, 1e-9)
     _fill(coarse, weight > 0)
     np.copyto(image, cv2.pyrUp(coarse, dstsize=image.shape[::-1]), where=~known)
+
+
+@compiled()
+def _mix(values: Array, origin: Array, scale: Array, mixing: Array, out: Array, start: int) -> None:
+    """The components of some pixels, whose channels lie side by side, into `out` from a `start` on."""
+    channels, count = len(origin), len(values) // len(origin)
+    scaled, knee = np.empty(1024, np.float32), np.float32(KNEE)
+    for first in range(0, count, len(scaled)):
+        size = min(count - first, len(scaled))
+        for channel in range(channels):
+            own, middle, factor, far = (
+                values[first * channels + channel :],
+                origin[channel],
+                scale[channel],
+                0,
+            )
+            for x in range(size):
+                scaled[x] = (own[np.uint64(x * channels)] - middle) * factor
+            for x in range(size):
+                far += abs(scaled[x]) > knee
+            for x in range(size if far else 0):
+                if abs(scaled[x]) > knee:
+                    scaled[x] = np.copysign(KNEE * (1 + np.log(min(abs(scaled[x]) / KNEE, 1e3))), scaled[x])
+            for component in range(len(out)):
+                line, weight = out[component, start + first :], mixing[channel, component]
+                for x in range(size):
+                    line[x] = weight * scaled[x] + (line[x] if channel else np.float32(0))

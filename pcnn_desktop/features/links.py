@@ -1,5 +1,6 @@
 """Grey correlation: neighbours that look alike link strongly, and share their evidence."""
 
+from functools import lru_cache
 from itertools import product
 
 import numpy as np
@@ -75,17 +76,22 @@ def _difference(weight: Array) -> Array:
 
 def typical_difference(guide: Array, valid: Mask | None) -> float:
     """The mean ‖ΔI‖ over some thousands of pairs, with the very largest held back."""
-    guide, valid = layers_of_slices(guide), None if valid is None else as_slices(valid)
-    _, depth, height, width = guide.shape
+    pairs = _pairs(*layers_of_slices(guide).shape[1:])
+    values = guide.reshape(len(guide), -1).take(pairs, axis=1)
+    change = np.sqrt(np.square(values[:, 0] - values[:, 1]).sum(axis=0))
+    if valid is not None:
+        change = change[valid.flat[pairs].all(axis=0)]
+    return float(np.minimum(change, 0.25).sum()) / max(len(change), 1) + 1e-4
+
+
+@lru_cache(8)
+def _pairs(depth: int, height: int, width: int) -> Array:
+    """(2, pairs): the numbers of some random pixels, and of their neighbours below or to the right."""
     random = np.random.default_rng(0)
     rows, columns = random.integers(height, size=4096), random.integers(width, size=4096)
-    down = np.arange(4096) % 2
-    here = random.integers(depth, size=4096), rows, columns
-    beside = here[0], np.minimum(rows + down, height - 1), np.minimum(columns + 1 - down, width - 1)
-    change = np.linalg.norm(guide[:, *here] - guide[:, *beside], axis=0)
-    if valid is not None:
-        change = change[valid[here] & valid[beside]]
-    return float(np.minimum(change, 0.25).sum()) / max(len(change), 1) + 1e-4
+    down, slices = np.arange(4096) % 2, random.integers(depth, size=4096)
+    places = slices, [rows, rows + down], [columns, columns + 1 - down]
+    return np.asarray(np.ravel_multi_index(places, (depth, height, width), mode="clip"))
 
 
 @compiled(fastmath=True)

@@ -64,7 +64,7 @@ class CoarseGrid:
     @property
     def population(self) -> Array:
         """The features of the scattered points, which stand for the plane."""
-        return self.features.take(self.scattered, axis=1)
+        return self.features[:, self.scattered]
 
 
 @dataclass(frozen=True, eq=False)

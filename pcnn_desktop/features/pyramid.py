@@ -116,9 +116,10 @@ def build_pyramid(plane: Plane, basis: Basis, progress: Progress) -> Pyramid:
             reduced[:] = space.coarser(component, level)
     for level, maps in enumerate(levels):
         progress(1 - 0.7 / 2**level, "Measuring colour and texture")
-        for name in basis.kinds:
-            if (measure := KINDS[name].measure) and level in KINDS[name].levels:
-                maps[order.kind[order.level == level] == name] = measure(space, level)
+        first = components
+        for kind in (KINDS[name] for name in basis.kinds):
+            if kind.measure and level in kind.levels:
+                maps[first : (first := first + (kind.maps or components))] = kind.measure(space, level)
     return Pyramid(levels, order, thickness)
 
 

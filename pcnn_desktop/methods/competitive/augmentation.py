@@ -14,9 +14,10 @@ def with_borders(training: TrainingSet) -> Array:
     stand-ins teach the evidence to trust the finest features that will do.
     """
     features, chances = training.examples.features, _chances(training, 1)[0]
-    onset = constants.BORDER_ONSET * (training.basis.levels - 1) * chances
-    blend = constants.BORDER_BLEND * np.clip((training.order.level[:, None] - onset) / 2, 0, 1)
-    return (features + blend * (np.roll(features, 1, axis=1) - features)).astype(np.float32)
+    onset = constants.BORDER_ONSET * (training.basis.levels - 1) * chances.astype(np.float32)
+    levels = np.arange(training.basis.levels, dtype=np.float32)[:, None]
+    blend = constants.BORDER_BLEND * np.clip((levels - onset) / 2, 0, 1)
+    return features + blend[training.order.level] * (np.roll(features, 1, axis=1) - features)
 
 
 def with_drift(features: Array, training: TrainingSet, rgb: bool) -> Array:
@@ -31,17 +32,15 @@ def with_drift(features: Array, training: TrainingSet, rgb: bool) -> Array:
     stain = stain * np.interp(mask, (0, 1), constants.STAIN_SPREAD)
     spreads = np.full(len(population), constants.TINT_SPREAD if rgb else constants.OFFSET_SPREAD)
     spreads[0] = constants.OFFSET_SPREAD
-    is_colour = order.is_colour[:, None]
+    is_colour, shifts = order.is_colour[:, None], (spreads * population.std(axis=1))[:, None] * offsets
     middle = population.mean(axis=1)[order.component, None] * is_colour
-    shift = ((spreads * population.std(axis=1))[:, None] * offsets)[order.component] * is_colour
-    exponents = (
-        constants.GAIN_SPREAD * gain + constants.FOCUS_SPREAD * order.of_kind("texture")[:, None] * focus
-    )
-    exponents += (rgb & (order.component > 0))[:, None] * stain
-    factor = np.exp(order.of_kind("gain_power")[:, None] * exponents)
-    return ((features - middle) * factor + middle + shift).astype(np.float32)
+    acts = np.array([np.ones(len(is_colour)), order.of_kind("texture"), rgb & (order.component > 0)])
+    drifts = np.array([constants.GAIN_SPREAD * gain, constants.FOCUS_SPREAD * focus, stain], np.float32)
+    factor = np.exp((order.of_kind("gain_power") * acts).T.astype(np.float32) @ drifts)
+    return (features - middle) * factor + middle + shifts.astype(np.float32)[order.component] * is_colour
 
 
 def _chances(training: TrainingSet, count: int) -> Array:
     """(count, examples): numbers from 0 to 1 that depend only on each example's lot."""
-    return np.outer(1e5 * np.sqrt(np.arange(count) + 2.5), training.examples.lots) % 1
+    large = np.outer(1e5 * np.sqrt(np.arange(count) + 2.5), training.examples.lots)
+    return large - np.floor(large)

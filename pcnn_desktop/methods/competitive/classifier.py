@@ -1,5 +1,6 @@
 """The classifier of the samples, and its self-training on a plane's own surest pixels."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -41,7 +42,10 @@ class Classifier:
         layer, margin = lead(so_far)
         area, sure = np.bincount(layer), margin > constants.LEAST_LEAD
         for each in np.flatnonzero(area):
-            sure &= (layer != each) | (margin >= np.quantile(margin[layer == each], constants.DOUBTFUL_SHARE))
+            ranked = np.sort(margin[layer == each])
+            sure &= (layer != each) | (
+                margin >= ranked[math.ceil(constants.DOUBTFUL_SHARE * (len(ranked) - 1))]
+            )
         if not sure.any():
             return self
         adopted = np.flatnonzero(sure)[first_of_each(layer[sure], constants.ADOPTED // len(so_far))]

@@ -107,7 +107,9 @@ def lead(evidence: Array) -> tuple[Array, Array]:
 
 def _lift(points: Array) -> Array:
     """(z, ‖z‖², 1), whose product with a lifted centre, (−2c, 1, 1 + ‖c‖²), is 1 + d²."""
-    return np.vstack([points, np.einsum("ij,ij->j", points, points), np.ones_like(points[0])])
+    lifted = np.ones((len(points) + 2, points.shape[1]), points.dtype)
+    lifted[:-2], lifted[-2] = points, np.einsum("ij,ij->j", points, points)
+    return lifted
 
 
 def _likeness(centres: Array, points: Array) -> Array:

@@ -4,6 +4,8 @@ m_k is the mean colour of class k near the pixel, and v the variance about those
 blur a border, and this term puts it back where the colour changes. A larger ν makes it more lenient.
 """
 
+from functools import reduce
+from operator import iadd
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -104,22 +106,25 @@ def _local_colours(
     def blur(image: Array) -> Array:
         return blurred(image, 3, thickness)
 
-    def local_mean(layer: int) -> tuple[Array, Array, Array]:
-        share = shares[layer]
-        weighted, weight = share * colour, blur(share) + np.float32(0.01)
-        overall = (
-            given.means[layer]
-            if given
-            else weighted.reshape(len(colour), -1).sum(axis=1) / (share.sum() + np.float32(1e-20))
-        )
-        near = np.array([blur(each) for each in weighted])
-        mean = (near + 0.01 * overall.reshape(-1, *[1] * share.ndim)) / weight
-        return mean, share * np.square(colour - mean).sum(axis=0), overall
+    means = np.empty((len(shares), *colour.shape), np.float32)
+    overall = given.means if given else np.empty(means.shape[:2], np.float32)
 
-    means, squares, overall = zip(*spread(local_mean, range(len(shares))), strict=True)
-    variance = blur(np.sum(squares, axis=0))
-    used = given or OverallColours(np.array(overall), float(variance.mean()))
-    return np.array(means), variance + 0.1 * used.variance + 1e-6, used
+    def local_mean(layer: int) -> Array:
+        share, squares = shares[layer], np.zeros(colour.shape[1:], np.float32)
+        weight, total = blur(share) + np.float32(0.01), share.sum() + np.float32(1e-20)
+        for index, (component, mean) in enumerate(zip(colour, means[layer], strict=True)):
+            work = share * component
+            if not given:
+                overall[layer, index] = work.sum() / total
+            np.add(blur(work), np.float32(0.01 * overall[layer, index]), out=mean)
+            mean /= weight
+            squares += np.square(np.subtract(component, mean, out=work), out=work)
+        squares *= share
+        return squares
+
+    variance = blur(reduce(iadd, spread(local_mean, range(len(shares)))))
+    used = given or OverallColours(overall, float(variance.mean()))
+    return means, variance + 0.1 * used.variance + 1e-6, used
 
 
 @compiled()

@@ -10,7 +10,8 @@ from pcnn_desktop.core.view import View
 from pcnn_desktop.engine.competition.run import CompetitionRun
 from pcnn_desktop.engine.report import ClassDensity, Densities, Marker, Report
 
-_EDGES = np.linspace(-1.6, 6, 77)
+_BINS = 76
+_EDGES, _WIDTH = np.linspace(-1.6, 6, _BINS + 1, retstep=True)
 _ABOUT = (
     "The share of each class's pixels whose lead, the log of their feeding over that of the next class, is "
     "below each value. Those left of the tie were won by linking. The higher a curve, the more its class is "
@@ -26,8 +27,9 @@ def describe(run: CompetitionRun, chosen: Mapping[str, Value]) -> Report:
     for layer, number in enumerate(run.layers):
         won = feeding.take(np.flatnonzero(labels == number), axis=1)
         own, count = won[layer], max(won.shape[1], 1)
-        leads = np.log(own / np.delete(won, layer, axis=0).max(axis=0)).clip(min=_EDGES[0])
-        densities.append(ClassDensity(number, np.histogram(leads, _EDGES)[0] / (count * np.diff(_EDGES))))
+        leads = np.log(own / np.delete(won, layer, axis=0).max(axis=0))
+        bins = np.maximum((leads - _EDGES[0]) / _WIDTH, 0).astype(np.intp)
+        densities.append(ClassDensity(number, np.bincount(bins, minlength=_BINS)[:_BINS] / (count * _WIDTH)))
         overruled = int((leads < 0).sum())
         rows.append((number, round(float(own.sum()) / count, 3), round(100 * overruled / count, 1)))
     return Report(

@@ -76,7 +76,11 @@ class TrainingSet:
     @property
     def completeness(self) -> float:
         """0 for strokes, and 1 for a mask of the whole planes."""
-        return float(np.interp((self.population.numbers > 0).mean(), constants.FULL_MASK, (0, 1)))
+        return float(
+            np.interp(
+                np.count_nonzero(self.population.numbers) / len(self.population), constants.FULL_MASK, (0, 1)
+            )
+        )
 
     def near(self, plane: int, grid: CoarseGrid) -> Mask:
         """(classes, *grid): the points of a plane's grid that lie nearest to an example."""
@@ -141,7 +145,8 @@ def join(parts: Sequence[Pixels]) -> Pixels:
 
 def first_of_each(groups: Array, count: int) -> Array:
     """The places of the first few members of each group, in order."""
-    return np.sort(np.concatenate([np.flatnonzero(groups == each)[:count] for each in np.unique(groups)]))
+    present = np.flatnonzero(np.bincount(groups))
+    return np.sort(np.concatenate([np.flatnonzero(groups == each)[:count] for each in present]))
 
 
 def _pixels_at(grid: CoarseGrid, points: Array) -> tuple[Array, ...]:
