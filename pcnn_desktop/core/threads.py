@@ -7,7 +7,7 @@ mode is not used: one of its back ends aborts when two threads enter it, and ano
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache, partial
@@ -76,7 +76,9 @@ def spread(function: Callable[[Item], Outcome], items: Iterable[Item]) -> list[O
     return [outcomes[index] for index in range(len(items))]
 
 
-def ahead(function: Callable[[Item], Outcome], items: Iterable[Item], lanes: int) -> Iterator[Outcome]:
+def ahead(
+    function: Callable[[Item], Outcome], items: Iterable[Item], lanes: int
+) -> Generator[Outcome, None, None]:
     """`function` of each item, in order, while so many of the next are computed on threads of their own.
 
     Once it is closed, nothing still runs.
