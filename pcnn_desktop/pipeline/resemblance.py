@@ -12,8 +12,8 @@ from pcnn_desktop.methods.base import Appearances
 from pcnn_desktop.pipeline.mosaic import layout
 from pcnn_desktop.pipeline.units import Unit
 
-APART = 12
-"""Samples that lie closer than this, in the pixels that were segmented, are one place."""
+APART, APART_SHARE = 12, 0.025
+"""Samples are one place if they lie within so many segmented pixels, or that share of their unit's side."""
 
 
 @dataclass(frozen=True)
@@ -40,9 +40,11 @@ class PlacedSamples:
         left, found = np.flatnonzero(known.labels == (label or known.labels)), list[LikeSample]()
         while len(left) and len(found) < count:
             best = left[likeness[left].argmax()]
-            image, voxel = _located(self.units[known.examples[best]], known.places[:, best].tolist())
+            units = self.units[known.examples[best]]
+            apart = max(APART, APART_SHARE * max(units[0].view.shape))
+            image, voxel = _located(units, known.places[:, best].tolist())
             found.append(LikeSample(image, voxel, int(known.labels[best]), float(likeness[best])))
-            near = np.abs(known.places[:, left] - known.places[:, best, None]).max(axis=0) < APART
+            near = np.abs(known.places[:, left] - known.places[:, best, None]).max(axis=0) < apart
             same = (known.examples[left] == known.examples[best]) & (known.labels[left] == known.labels[best])
             left = left[~(near & same)]
         return found
