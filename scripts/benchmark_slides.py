@@ -24,6 +24,7 @@ import pcnn_desktop as pcnn
 from pcnn_desktop.core.image import as_image
 from pcnn_desktop.core.marks import Mark, marks_of
 from pcnn_desktop.core.view import View
+from pcnn_desktop.export.kinds import Exporter, find_kind
 from pcnn_desktop.pipeline import survey, tiles, units
 from pcnn_desktop.pipeline.cache import Cache
 from pcnn_desktop.pipeline.units import Part
@@ -133,7 +134,7 @@ def main(folder, gigapixels):
     def in_memory(*exports):
         result = model.segment(pcnn.read_image(slide).part(view=corner))
         for kind, name in exports:
-            pcnn.export(result, folder / name, kind)
+            Exporter(result).write(find_kind(kind), folder / name)
         return result
 
     labels, objects = ("labels", "part.tif"), ("objects", "part.csv")
