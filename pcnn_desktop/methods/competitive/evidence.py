@@ -45,10 +45,12 @@ class Evidence:
 
     @cached_property
     def _blocks(self) -> tuple[Array, Array]:
-        """The centres and the votes, each as (blocks, columns, _ROWS). Added centres have no vote."""
+        """The centres and the votes as `_product` takes them. Centres that fill a block have no vote."""
         (classes, count), size = self.votes.shape, len(self.centres) + -len(self.centres) % _ROWS
-        centres = self.centres.take(range(size), axis=0, mode="clip").astype(np.float32)
-        votes = np.zeros((classes + -classes % _ROWS, size), np.float32)
+        centres = (
+            np.delete(self.centres, -2, axis=1).take(range(size), axis=0, mode="clip").astype(np.float32)
+        )
+        votes = np.zeros((classes + -classes % _ROWS, size + 1), np.float32)
         votes[:classes, :count] = self.votes
         first, second = (each.reshape(-1, _ROWS, each.shape[1]).swapaxes(1, 2) for each in (centres, votes))
         return first.copy(), second.copy()
@@ -121,31 +123,31 @@ def _likeness(centres: Array, points: Array) -> Array:
 def _weigh(points: Array, centres: Array, votes: Array, farthest: float, evidence: Array) -> None:
     """The equation of `Evidence`, for a few points at a time, so that their likenesses stay in the cache."""
     (dimensions, count), one = points.shape, lanes.repeated(np.float32(1), _POINTS)
-    lifted = np.ones((dimensions + 2) * _POINTS, np.float32)
+    zero, clipped = lanes.repeated(np.float32(0), _POINTS), np.empty(dimensions * _POINTS, np.float32)
     likeness = np.empty(votes.shape[1] * _POINTS, np.float32)
     for first in range(0, count, _POINTS):
-        square = one - one
+        square = zero
         for axis in range(dimensions):
             along = load(within(points, axis * count + first, _POINTS), 0, _POINTS)
             along = lanes.smaller(lanes.larger(along, -farthest), farthest)
-            store(lifted, axis * _POINTS, along)
+            store(clipped, axis * _POINTS, along)
             square = scaled_sum(along, along, square)
-        store(lifted, dimensions * _POINTS, square)
         for block in range(len(centres)):
-            distances = _product(centres, block, lifted)
+            distances = _product(centres, block, clipped, square)
             for row in range(_ROWS):
                 store(likeness, (block * _ROWS + row) * _POINTS, one / distances[row])
         for block in range(len(votes)):
-            sums = _product(votes, block, likeness)
+            sums = _product(votes, block, likeness, zero)
             for row in range(min(_ROWS, len(evidence) - block * _ROWS)):
                 store_first(evidence, (block * _ROWS + row) * count + first, sums[row], count - first)
 
 
 @compiled(inline="always")
-def _product(blocks: Array, block: int, columns: Array) -> tuple[Any, ...]:
-    """One block of a matrix times (columns, _POINTS), as lanes for each of its rows."""
-    first = second = third = fourth = lanes.repeated(np.float32(0), _POINTS)
-    for column in range(blocks.shape[1]):
+def _product(blocks: Array, block: int, columns: Array, term: Any) -> tuple[Any, ...]:
+    """A block of (blocks, columns + 1, _ROWS) times (columns, _POINTS), plus its last column and a `term`."""
+    first, second = term + blocks[block, -1, 0], term + blocks[block, -1, 1]
+    third, fourth = term + blocks[block, -1, 2], term + blocks[block, -1, 3]
+    for column in range(blocks.shape[1] - 1):
         values = load(columns, column * _POINTS, _POINTS)
         first = scaled_sum(values, blocks[block, column, 0], first)
         second = scaled_sum(values, blocks[block, column, 1], second)

@@ -125,16 +125,15 @@ class TrainingSet:
         chance, counts = self.chance.copy(), self.counts.copy()
         random = np.random.default_rng(len(self.examples))
         shifts = _pixels_at(features.grid, random.choice(features.grid.scattered, (constants.SHIFTS, 1)))
-        for layer in np.searchsorted(self.classes, np.unique(numbers)):
-            own = np.flatnonzero(numbers == self.classes[layer])
-            some = np.resize(own, constants.SHIFTED_PIXELS)
-            moved = (
-                ((at[some] + by) % side).ravel() for at, by, side in zip(places, shifts, shape, strict=True)
-            )
-            means = features.pyramid.at(*moved).reshape(-1, constants.SHIFTS, len(some)).mean(axis=2)
-            counts[layer] += len(own)
-            strayed = means - means.mean(axis=1, keepdims=True)
-            chance[layer] += len(own) / counts[layer] * (strayed - chance[layer])
+        present, sizes = np.unique(numbers, return_counts=True)
+        chosen = [np.resize(np.flatnonzero(numbers == each), constants.SHIFTED_PIXELS) for each in present]
+        some = np.array(chosen, np.intp).reshape(-1, 1, constants.SHIFTED_PIXELS)
+        moved = (((at[some] + by) % side).ravel() for at, by, side in zip(places, shifts, shape, strict=True))
+        means = np.einsum("ij->i", features.pyramid.at(*moved).reshape(-1, constants.SHIFTED_PIXELS))
+        means = means.reshape(chance.shape[1], -1, constants.SHIFTS).swapaxes(0, 1) / constants.SHIFTED_PIXELS
+        layers, strayed = np.searchsorted(self.classes, present), means - means.mean(axis=2, keepdims=True)
+        counts[layers] += sizes
+        chance[layers] += (sizes / counts[layers])[:, None, None] * (strayed - chance[layers])
         return replace(self, examples=examples, chance=chance, counts=counts), drawn
 
 
