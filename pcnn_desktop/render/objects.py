@@ -55,12 +55,13 @@ def with_numbers(layer: Array, objects: UnitObjects, plane: int, grid: Grid, lea
     extent, ids = objects.unit.view, plane_ids(objects, plane)
     boxes = objects.edited.boxes.reshape(-1, 2, objects.labels.ndim)[:, :, -2:]
     corner = np.array((extent.top, extent.left)) * grid.scale - (grid.top, grid.left)
-    shown, margin = boxes * grid.scale * extent.stride + corner, 3 * TEXT_HEIGHT * grid.line
-    in_sight = (shown[:, 1] > -margin) & (shown[:, 0] < np.add((grid.height, grid.width), margin))
+    shown = boxes * grid.scale * extent.stride + corner
     across = (shown[:, 1] - shown[:, 0]).mean(axis=1) / grid.line
     if not objects.kept.any() or np.percentile(across[objects.kept], 75) < least:
         return layer
-    large = across >= 1.5 * TEXT_HEIGHT
+    size = grid.line * (2 if across[objects.kept].min() > 12 * TEXT_HEIGHT else 1)
+    margin, large = 3 * TEXT_HEIGHT * size, across >= 1.5 * TEXT_HEIGHT
+    in_sight = (shown[:, 1] > -margin) & (shown[:, 0] < np.add((grid.height, grid.width), margin))
     chosen, numbers = np.flatnonzero(objects.kept & large & in_sight.all(axis=1)), np.cumsum(objects.kept)
     if not len(chosen):
         return layer
@@ -69,7 +70,7 @@ def with_numbers(layer: Array, objects: UnitObjects, plane: int, grid: Grid, lea
     for index in chosen[:MOST_NUMBERS].tolist():
         if place := _inner_pixel(ids, index + 1, boxes[index]):
             row, column = np.add(place, 0.5) * grid.scale * extent.stride + corner
-            _write(text, str(numbers[index]), row + 2 * margin, column, grid.line, centred=True)
+            _write(text, str(numbers[index]), row + 2 * margin, column, size, centred=True)
     return over(layer, _lettering(text[2 * margin : -2 * margin], grid.line))
 
 

@@ -34,7 +34,8 @@ class NeuronPane(QWidget):
         for index, stretch in enumerate((3, *[2] * MOST_TRACES)):
             layout.setStretch(index, stretch)
         self.setLayout(layout)
-        shell.stage.addWidget(self, 2)
+        self._stage = shell.stage
+        self._stage.addWidget(self)
         guide.changed.connect(self._refresh)
         self._readings.changed.connect(self._refresh)
         self._refresh()
@@ -44,12 +45,15 @@ class NeuronPane(QWidget):
         drawn, traced = (bool(page and page.shows(name)) for name in ("neuron", "traces"))
         readings = [each for each in self._readings.answer or () if each.probe.traces]
         self.setVisible(drawn or traced)
+        self._stage.setStretchFactor(self, 1 + drawn)
         self.drawing.setVisible(drawn)
         self.drawing.show_reading(readings[-1] if readings and drawn else None)
         readings = sorted(readings[-MOST_TRACES:], key=lambda each: each.pixel) * traced
         plotted, self._plotted = self._plotted, [(each.run, each.pixel) for each in readings]
         for index, card in enumerate(self.traces):
             card.setVisible(traced and index < max(len(readings), 1))
+        if plotted and not readings:
+            self.traces[0].show_chart(Chart("Trace", "Waiting for the run."))
         for card, reading in zip(self.traces, readings, strict=False):
             if plotted != self._plotted:
                 card.show_chart(_trace_chart(reading))
@@ -62,6 +66,9 @@ def _trace_chart(reading: Reading) -> Chart:
     assert trace
     chart = probe_chart(reading.run, reading.probe, trace, f"Trace of S = {number(trace.stimulus)}")
     curves = {curve.name: curve for curve in chart.curves}
-    pulses = tuple(replace(line, name="fires", colour=PULSING, style="solid") for line in chart.lines)
+    pulses = tuple(
+        replace(line, name="" if index else "fires", colour=PULSING, style="solid")
+        for index, line in enumerate(chart.lines)
+    )
     shown = replace(curves["U"], colour=TEAL, style="filled"), curves["T"]
     return replace(chart, help="The neuron fires when U > T.", curves=shown, lines=pulses, right_label="")

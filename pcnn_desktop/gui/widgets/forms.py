@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
-from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtCore import QEvent, QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import (
     QCheckBox,
@@ -144,7 +144,7 @@ class NumberControl(Control):
         self._low, self._high = parameter.usual or (parameter.low, parameter.high)
         self._gesture = object()
         self.entry = describe(QLineEdit(alignment=Qt.AlignmentFlag.AlignRight), self.title, self.tip)
-        self.entry.setFixedWidth(self.fontMetrics().horizontalAdvance("auto 0.000") + 12)
+        self._fit_entry()
         self.entry.editingFinished.connect(self._typed)
         self.slider = describe(Slider(), self.title, self.tip)
         self.entry.returnPressed.connect(self._entered)
@@ -154,6 +154,14 @@ class NumberControl(Control):
         self.notice = Notice()
         heading = row(text_label(self.title), self.entry, self.reset, spacing=4)
         self.setLayout(column(heading, self.slider, self.notice, spacing=1))
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.FontChange:
+            self._fit_entry()
+        super().changeEvent(event)
+
+    def _fit_entry(self) -> None:
+        self.entry.setFixedWidth(self.fontMetrics().horizontalAdvance("auto 0.000") + 12)
 
     def _typed(self) -> None:
         if self.entry.isModified():

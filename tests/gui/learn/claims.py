@@ -452,7 +452,14 @@ def _(r):
 
 @check("real-pictures/failure")
 def _(r):
-    r.reads("as published", "the sky always fires, and first", "houses are lost", "a quarter")
+    r.reads("as published", "the sky always fires, and first", "a quarter")
+    r.reads("houses should be orange", "green land and the pink road")
+    assert [each.colour.lower() for each in r.session.project.classes[1:]] == [
+        "#e69f00",
+        "#009e73",
+        "#cc79a7",
+    ]
+    assert min((r.run.labels[r.truth == 2] == number).mean() for number in (3, 4)) > 0.25
     for other in (stand_ins.street(seed=seed) for seed in range(4)):
         run = pcnn.segment(other.image, other.samples, method="augmented", cap=False).runs[0]
         assert (run.step[other.truth == stand_ins.SKY] == 1).mean() > 0.99
@@ -618,11 +625,11 @@ def _(r):
 
 @check("fusion/fused")
 def _(r):
-    r.reads("left is the plain mean", "under a fifth", "File ▸ Restore ▸ Fuse images")
+    command = r.window.commands.records["fuse"]
+    r.reads("left is the plain mean", "under a fifth", "Fuse images, in the File menu")
+    assert command.menu.startswith("File/") and command.text == "Fuse images…"
     inputs, (mean, fused) = _pair(focus.photographs().pixels), _pair(r.grey)
     sharp = focus.sharp_coins()[focus.CLOSE_UP]
     assert np.allclose(mean, inputs.mean(axis=0)[*focus.CLOSE_UP, 0])
     assert (fused == pcnn.fuse(list(inputs)).pixels[0, *focus.CLOSE_UP, 0]).all()
     assert np.linalg.norm(fused - sharp) < np.linalg.norm(mean - sharp) / 5
-    command = r.window.commands.records["fuse"]
-    assert (command.menu, command.text) == ("File/Restore", "Fuse images…")
