@@ -33,6 +33,7 @@ def animation():
     with window_of(example_project("tissue")) as window:
         window.resize(1100, 680)
         window.docks["Method"].present()
+        window.docks["Dynamics"].present()
         pictures = [pixels_of(settled(window))]
         fired = np.cumsum(window.session.outcome.run.timeline.front)
         frames = np.unique(np.searchsorted(fired, np.linspace(0, fired[-1], FRAMES)))
@@ -45,6 +46,7 @@ def animation():
 def screenshots():
     coins = replace(example_project("coins"), cleanup={"min_object_area": 100, "max_hole_area": 200})
     with window_of(coins) as window:
+        window.commands["reset-layout"].trigger()
         settled(window).save(str(FOLDER / "painting.png"))
         window.docks["Measure"].present()
         window.docks["Objects"].present()

@@ -58,6 +58,8 @@ class Window(Shell):
         measure.install(self, self.canvas)
         objects.install(self, self.canvas)
         self.add_tools("save", before="undo")
+        self.toolbar.addSeparator()
+        self.add_tools("panel-objects", "panel-dynamics")
         figures.install(self, self.canvas)
         batch.install(self)
         learn.install(self, self.canvas)

@@ -93,6 +93,24 @@ def test_the_layout_is_remembered(segmented, square):
     assert later.docks["Images"].isHidden() and not later.docks["Classes"].isHidden()
 
 
+@pytest.mark.parametrize("wish", ["play", "rewind", "method"])
+def test_the_plots_wait_until_they_are_first_wanted(window, square, settle, wish):
+    session, plots = window.session, window.docks["Dynamics"]
+    session.open(Document(replace(square, method=None)))
+    settle(window)
+    assert session.outcome and plots.isHidden() and window.docks["Objects"].isHidden()
+    assert window.canvas.height() > 0.75 * window.height()
+    if wish == "method":
+        session.edit("Choose", square)
+    else:
+        window.commands[wish].trigger()
+    assert plots.isVisible() and window.docks["Objects"].isHidden()
+    window.commands["panel-dynamics"].trigger()
+    session.seek(1)
+    session.edit("Choose", replace(square, method="safe"))
+    assert plots.isHidden()
+
+
 @pytest.mark.parametrize("theme", ["dark", "light"])
 def test_themes(segmented, qapp, theme):
     segmented.commands[f"theme-{theme}"].trigger()

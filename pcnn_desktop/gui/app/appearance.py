@@ -6,11 +6,13 @@ from PySide6.QtCore import QByteArray, Qt
 from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QWidget
 
 from pcnn_desktop.gui.app.actions import Command
-from pcnn_desktop.gui.app.shell import Shell
+from pcnn_desktop.gui.app.shell import BOTTOM, Shell
 from pcnn_desktop.gui.widgets import theme
 
 DOCK_WIDTHS = {"Classes": 235, "Method": 300}
 DOCK_HEIGHTS = {"Classes": 240, "Images": 190, "Dynamics": 205}
+PLOTS_AWAITED = "plots-awaited"
+"""The preference that is true until the Dynamics dock has come out once."""
 
 
 def install_themes(shell: Shell) -> None:
@@ -56,6 +58,9 @@ class CentralPages(QStackedWidget):
             )
         )  # fmt: skip
         shell.session.place_changed.connect(self._follow)
+        shell.session.cursor_changed.connect(self._offer_plots)
+        shell.session.project_changed.connect(self._offer_plots)
+        shell.commands["panel-dynamics"].triggered.connect(lambda: shell.preferences.remove(PLOTS_AWAITED))
         shell.closing.connect(self._store)
 
     def _follow(self) -> None:
@@ -70,6 +75,7 @@ class CentralPages(QStackedWidget):
             self._reset()
 
     def _reset(self) -> None:
+        """The docks below wait until they are wanted, which leaves their room to the image."""
         self._shell.restoreState(self._usual)
         for sizes, direction in (
             (DOCK_WIDTHS, Qt.Orientation.Horizontal),
@@ -79,6 +85,20 @@ class CentralPages(QStackedWidget):
             self._shell.resizeDocks(
                 [self._shell.docks[title] for title in titles], [sizes[title] for title in titles], direction
             )
+        if layout := self._shell.layout():
+            layout.activate()  # A dock comes back at the size that it had when it was hidden.
+        for dock in self._shell.docks.values():
+            dock.setHidden(self._shell.dockWidgetArea(dock) == BOTTOM)
+        self._shell.preferences.setValue(PLOTS_AWAITED, True)
+
+    def _offer_plots(self) -> None:
+        """Show the plots to one who first plays a run, or chooses a method. After that it is up to them."""
+        shell, session = self._shell, self._shell.session
+        wanted = session.project_image and (session.cursor is not None or session.project.method)
+        own = session.document is session.own_document and not session.display.presenting
+        if wanted and own and shell.preferences.contains(PLOTS_AWAITED):
+            shell.preferences.remove(PLOTS_AWAITED)
+            shell.docks["Dynamics"].present()
 
     def _hide_docks(self) -> None:
         for part in (self._shell.toolbar, *self._shell.docks.values()):

@@ -16,6 +16,7 @@ GESTURES = (
     ("Space+drag, middle-drag", "Pan", "Move the image"),
     ("Wheel, pinch", "Zoom", "Zoom about the pointer"),
     ("Ctrl+click", "Move the cursor", "In a volume, make the three slices cross here"),
+    ("1 to 9", "Class", "Choose the class to draw with"),
     ("Alt+drag", "Erase", "Erase without putting the brush down"),
     ("Double-click, Enter", "Close a polygon", "Esc drops it"),
 )
@@ -42,7 +43,7 @@ def _show_keys(shell: Shell) -> None:
             each.tip,
         )
         for each in records
-        if each.keys
+        if each.keys and each.menu != "Draw/Class"
     ]
     table = TableView("Mouse and keys", "Every gesture and key")
     table.show_table(Table(("Input", "Command", "What it does"), [*GESTURES, *keyed]))

@@ -135,7 +135,9 @@ class Shell(QMainWindow):
             if text:
                 tool.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
 
-    def add_dock(self, title: str, tip: str, area: Qt.DockWidgetArea, build: Callable[[], QWidget]) -> Dock:
+    def add_dock(
+        self, title: str, tip: str, area: Qt.DockWidgetArea, build: Callable[[], QWidget], icon: str = ""
+    ) -> Dock:
         """Add a dock and its entry in the View menu. Docks on the right share one place, as tabs."""
         dock = Dock(self.session, title, build)
         first = next((each for each in self.docks.values() if self.dockWidgetArea(each) == area), None)
@@ -149,7 +151,7 @@ class Shell(QMainWindow):
         self.commands.add(
             Command(
                 f"panel-{title.lower()}", title, "View/Panels", 800, tip,
-                lambda: dock.present() if dock.isHidden() else dock.hide(),
+                lambda: dock.present() if dock.isHidden() else dock.hide(), icon=icon,
                 enabled=lambda: self.session.project_image, checked=lambda: not dock.isHidden(),
             )
         )  # fmt: skip

@@ -23,7 +23,7 @@ def install(shell: Shell, canvas: Canvas) -> None:
 
         return DynamicsPanel(shell, player, plots)
 
-    shell.add_dock("Dynamics", "Plots of the run, and the controls that play it", BOTTOM, build)
+    shell.add_dock("Dynamics", "Plots of the run, and the controls that play it", BOTTOM, build, "plots")
 
 
 def _transport_commands(player: Player) -> list[Command]:

@@ -53,7 +53,7 @@ def install(shell: Shell, canvas: Canvas) -> None:
     add(
         130,
         "reclass-object",
-        "Give the chosen class",
+        "Change object's class",
         "Give the object under the pointer the chosen class",
         editing.reclass,
         "G",
@@ -69,12 +69,13 @@ def install(shell: Shell, canvas: Canvas) -> None:
     )  # fmt: skip
     shell.commands.add(
         Command(
-            "make-outline", "Make outline", "Objects", 110,
+            "make-outline", "Teach this outline", "Objects", 110,
             "Teach that the selected shape, or the object under the pointer, is one whole object",
             editing.toggle_outline, ("Q",), enabled=lambda: picker.objects or canvas.tool_state.selection,
         ),
         Command(
-            "clear-edits", "Clear edits", "Objects", 140, "Take back every edit of this image's objects",
+            "clear-edits", "Clear object edits", "Objects", 140,
+            "Take back every edit of this image's objects",
             partial(_clear_edits, session),
             enabled=lambda: session.project_image and session.project_image.edits and not _approved(session),
         ),
@@ -91,9 +92,9 @@ def install(shell: Shell, canvas: Canvas) -> None:
         ),
         switch("show_objects", "Show objects", "Outline and count the objects, on a clear background"),
         switch("object_layer", "Watch the object layer", "Play, plot and probe the objects' fronts", "Y"),
-        switch("colour_objects", "A colour for each", "Give each object a colour of its own", "N"),
+        switch("colour_objects", "Colour each object", "Give each object a colour of its own", "N"),
     )  # fmt: skip
-    dock = shell.add_dock("Objects", "The table by object, with filters and groups", BOTTOM, build)
+    dock = shell.add_dock("Objects", "The table by object, with filters and groups", BOTTOM, build, "table")
     dock.visibilityChanged.connect(
         lambda seen: shell.setCorner(Qt.Corner.BottomRightCorner, BOTTOM if seen else RIGHT)
     )

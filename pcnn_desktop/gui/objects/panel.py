@@ -53,7 +53,7 @@ class ObjectsPanel(QWidget):
         self.caption = text_label(bold=True, wrap=False)
         self.kinds = describe(text_label(muted=True, wrap=False), "Splitting", KINDS_TIP)
         self.edge = describe(
-            QCheckBox("Leave out the edge"), "Leave out objects at the edge",
+            QCheckBox("Leave out objects at the edge"), "Leave out objects at the edge",
             "Do not count objects that touch the edge of the image or an Ignore region",
         )  # fmt: skip
         self.table = TableView("Objects", "Click a row to find its object, and a heading to sort by it")

@@ -84,7 +84,7 @@ def install_commands(shell: Shell) -> None:
             "recolour-class", "Recolour class…", 230, "Choose the class's colour", recolour, "palette"
         ),
         when_chosen(
-            "clear-class", "Clear its samples", 240, "Remove the class's samples from this image", clear
+            "clear-class", "Clear class's samples", 240, "Remove the class's samples from this image", clear
         ),
         when_chosen(
             "delete-class", "Delete class", 250, "Delete the class and its samples", delete, "delete"
@@ -93,14 +93,14 @@ def install_commands(shell: Shell) -> None:
     for number in range(1, 10):
         shell.commands.add(
             Command(
-                f"class-{number}", f"Class {number}", "Edit/Draw with", 260, f"Draw with class {number}",
+                f"class-{number}", f"Class {number}", "Draw/Class", 60, f"Draw with class {number}",
                 partial(session.show, label=number), (str(number),), enabled=partial(_class, session, number),
             )
         )  # fmt: skip
     for label, (text, tip) in IGNORES.items():
         shell.commands.add(
             Command(
-                text.lower().replace(" ", "-"), text, "Edit/Draw with", 300, tip,
+                text.lower().replace(" ", "-"), text, "Draw/Class", 100, tip,
                 partial(session.show, label=label),
             )
         )  # fmt: skip
