@@ -123,7 +123,7 @@ def build_pyramid(plane: Plane, basis: Basis, progress: Progress) -> Pyramid:
     return Pyramid(levels, order, thickness)
 
 
-@compiled(fastmath=True)
+@compiled()
 def _interpolate(
     maps: Array, level: int, halvings: int, places: Array, start: int, stop: int, out: Array
 ) -> None:

@@ -2,5 +2,4 @@
 
 LLVM turns these into the instructions of whatever processor it runs on. An array must be contiguous, and is
 indexed as if flat. Unless a function says so, nothing checks that the array holds all the values.
-The cache of a kernel in another file does not notice a change here, so touch that file too.
 """

@@ -12,6 +12,8 @@ from pcnn_desktop.methods.competitive import constants, feeding
 from pcnn_desktop.methods.competitive.evidence import Evidence
 from pcnn_desktop.methods.competitive.evidence_map import evidence_map
 from pcnn_desktop.methods.competitive.metric import Metric
+from scripts.generated_scenes import draw_strokes, tissue
+from tests.methods.competitive.scenes import segment
 
 
 def random_evidence(features, classes=3, dimensions=5, count=7):
@@ -84,3 +86,17 @@ def test_the_feeding_weighs_the_odds_by_the_nearest_local_colours(shape, monkeyp
     odds /= np.square(1 + np.square(guide - means[:, :, *nearest]).sum(axis=1) / (2.5 * variance[nearest]))
     expected = feeding.FAINTEST + (feeding.BRIGHTEST - feeding.FAINTEST) * odds / odds.sum(axis=0)
     assert np.allclose(layers, expected, atol=0.03)
+
+
+@pytest.mark.parametrize("cores", [2, 3, 7])
+def test_a_run_is_the_same_on_any_number_of_cores(cores, monkeypatch):
+    image, truth = tissue(0, 300, channels=1)
+
+    def run_on(count):
+        for module in "core.threads", "methods.competitive.evidence_map":
+            monkeypatch.setattr(f"pcnn_desktop.{module}.CORES", count)
+        return segment(image, draw_strokes(truth, 0))
+
+    alone, shared = run_on(1), run_on(cores)
+    assert np.array_equal(alone.network.feeding, shared.network.feeding)
+    assert np.array_equal(alone.arrival, shared.arrival) and np.array_equal(alone.labels, shared.labels)
