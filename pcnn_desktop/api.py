@@ -69,11 +69,15 @@ def read_order(path: PathLike, image: ImageLike) -> Array:
     return _squeezed((found.labels > 0).astype(np.int32) if found.order is None else found.order)
 
 
-def read_outlines(path: PathLike, image: ImageLike) -> Array:
-    """Read whole objects from an id image, ROIs or GeoJSON: int32 (height, width), 0 = no object."""
+def read_outlines(path: PathLike, image: ImageLike, *, volume: bool = False) -> Array:
+    """Read whole objects from an id image, ROIs or GeoJSON: int32 (height, width), 0 = no object.
+
+    With `volume`, objects go through the slices of a stack that has no z step too.
+    """
     from pcnn_desktop.files import outlines
 
-    return _squeezed(outlines.read_object_ids(Path(path), as_image(image)))
+    image = as_image(image)
+    return _squeezed(outlines.read_object_ids(Path(path), image.as_volume() if volume else image))
 
 
 def segment(

@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from pcnn_desktop.analysis.matching import as_samples, as_truth
+from pcnn_desktop.analysis.object_scores import match_objects
 from pcnn_desktop.analysis.scores import confusion
 from pcnn_desktop.batch.inputs import Input
 from pcnn_desktop.batch.manifests import ImageSummary, checksum
@@ -20,9 +21,8 @@ from pcnn_desktop.comparison.truth import SCORES, misnumbered, renumbered
 from pcnn_desktop.core.arrays import Array, Bytes
 from pcnn_desktop.core.errors import InputError
 from pcnn_desktop.core.table import Cell
-from pcnn_desktop.files.labels import MASK_CLASSES, read_truth
+from pcnn_desktop.files.labels import MASK_CLASSES, LabelImage, read_truth
 from pcnn_desktop.files.outlines import read_object_ids
-from pcnn_desktop.pipeline.object_scoring import match_unit, true_ids_of
 from pcnn_desktop.pipeline.result import Result
 
 SETTLING_TRUTHS = 8
@@ -60,8 +60,8 @@ def truths_of(procedure: Procedure, paired: Mapping[Input, Path]) -> dict[Input,
 
 def scored(summary: ImageSummary, result: Result, truth: Truth) -> ImageSummary:
     """With each class's IoU in its row, and the scores of each unit in all of its rows."""
-    scores, notes = score_units(result := result.gathered(), truth)
-    by_place = {tuple(each.unit.place.items()): its for each, its in zip(result.units, scores, strict=True)}
+    scores, notes = score_units(result, truth)
+    by_place = {tuple(each.place.items()): each for each in scores}
     axes = result.units[0].unit.place
 
     def with_scores(row: dict[str, Cell]) -> dict[str, Cell]:
@@ -75,28 +75,36 @@ def scored(summary: ImageSummary, result: Result, truth: Truth) -> ImageSummary:
 class UnitScores:
     """The IoU of each label, and the scores of the whole unit by name. A unit with no truth has none."""
 
+    place: dict[str, int]
     iou: dict[Cell, float]
     whole: dict[str, Cell]
 
 
 def score_units(result: Result, truth: Truth) -> tuple[list[UnitScores], list[str]]:
-    """The scores of each unit, and remarks on the truth."""
-    result = result.gathered()
-    ids = read_object_ids(truth.path, result.image) if truth.of_objects else None
-    labels, lookup, notes = _class_truth(result, truth) if ids is None else _object_truth(result, ids)
+    """The scores of each unit, and remarks on the truth, which is of the whole image."""
+    first, under = result.units[0].unit, (slice(None), *result.extent.slices)
+    image, result = first.image.as_volume() if first.volume else first.image, result.gathered()
+    ids = read_object_ids(truth.path, image)[under] if truth.of_objects else None
+    if ids is None:
+        found = read_truth(truth.path, image, result.recipe.classes)
+        labels, lookup, notes = _class_truth(result, truth, replace(found, labels=found.labels[under]))
+    else:
+        labels, lookup, notes = _object_truth(result, ids, image.is_volume)
     scores = []
     for each in result.units:
-        wanted = true_ids_of(each.objects, labels)
-        counted = confusion(lookup[each.labels], wanted, each.labels > 0)
+        planes, shape = slice(each.unit.planes.start, each.unit.planes.stop), each.labels.shape
+        counted = confusion(lookup[each.labels], labels[planes].reshape(shape), each.labels > 0)
         if not counted.classes:
-            scores.append(UnitScores({}, {}))
+            scores.append(UnitScores(each.unit.place, {}, {}))
             continue
         present = {*np.unique(each.labels).tolist(), *(its.number for its in result.recipe.classes)}
         whole: dict[str, Cell] = {name: measure(counted) for name, measure in SCORES.items()}
         if ids is not None:
-            matched = match_unit(each.objects, ids)
+            matched = match_objects(each.objects.counted.ids, ids[planes].reshape(shape), each.labels == 0)
             whole |= {**matched.by_name(), "True objects": matched.true}
-        scores.append(UnitScores({label: counted.iou(lookup[label]) for label in present}, whole))
+        scores.append(
+            UnitScores(each.unit.place, {label: counted.iou(lookup[label]) for label in present}, whole)
+        )
     return scores, notes
 
 
@@ -111,13 +119,12 @@ def in_words(images: Iterable[Sequence[Mapping[str, Cell]]]) -> str:
     return "; ".join(f"{name}: {statistics.fmean(values):.3f}" for name, values in means.items())
 
 
-def _class_truth(result: Result, truth: Truth) -> tuple[Bytes, Array, list[str]]:
+def _class_truth(result: Result, truth: Truth, found: LabelImage) -> tuple[Bytes, Array, list[str]]:
     """The true classes, the class of each of the result's labels, and remarks.
 
     Labels are matched to the truth only if the method has no samples, as that flatters them.
     """
     classes = result.recipe.classes
-    found = read_truth(truth.path, result.image, classes)
     if not classes:
         return found.labels, as_truth(result.labels, found.labels), []
     if truth.moves is not None:
@@ -134,9 +141,9 @@ def _class_truth(result: Result, truth: Truth) -> tuple[Bytes, Array, list[str]]
     return labels, lookup, [note] * doubtful
 
 
-def _object_truth(result: Result, ids: Array) -> tuple[Bytes, Array, list[str]]:
+def _object_truth(result: Result, ids: Array, volume: bool) -> tuple[Bytes, Array, list[str]]:
     """As `_class_truth`, with all objects as one class. Planes of a stack that have none are not scored."""
-    whole = len(ids) == 1 or result.image.is_volume
+    whole = len(ids) == 1 or volume
     labels = ((ids > 0) + np.uint8(1)) * (ids.any(axis=(1, 2), keepdims=True) | whole)
     return labels, _as_mask(result.background) if result.background else as_truth(result.labels, labels), []
 

@@ -59,7 +59,7 @@ def sampled_project(
 
 
 def _with_samples(project: Project, project_image: ProjectImage, path: Path) -> Project:
-    marks, classes = read_marks(path, project_image.image)
+    marks, classes = read_marks(path, project.annotated(project_image.image))
     project = with_samples(project, project_image.key, marks, classes)
     if not any(mark.order for mark in marks) and (added := project.image(project_image.key)):
         # Label images are all one stroke, whichever is read first.
@@ -72,7 +72,7 @@ def _with_outlines(project: Project, project_image: ProjectImage, path: Path) ->
     from pcnn_desktop.files.outlines import read_outlines
     from pcnn_desktop.pipeline.outlines import outline_marks
 
-    found = read_outlines(path, project_image.image, _UNNAMED, project.classes)
+    found = read_outlines(path, project.annotated(project_image.image), _UNNAMED, project.classes)
     if found.ids is None or not found.ids.any():
         raise InputError(f"{path.name} holds no objects: every pixel is 0. Choose another file.")
     if found.classes != (_UNNAMED,):

@@ -23,14 +23,15 @@ def read_any_truth(
     from pcnn_desktop.files.labels import read_truth
     from pcnn_desktop.files.outlines import read_object_ids
 
+    image = project.annotated(project_image.image)
     found: tuple[Bytes, Array | None]
     if of_objects or path.suffix.lower() in (*ROI_SUFFIXES, *GEOJSON_SUFFIXES):
-        ids = read_object_ids(path, project_image.image)
+        ids = read_object_ids(path, image)
         # Planes of a stack on which nothing was outlined are not scored.
-        scored = ids.any(axis=(1, 2), keepdims=True) | project_image.image.is_volume
+        scored = ids.any(axis=(1, 2), keepdims=True) | image.is_volume
         found = ((ids > 0) + np.uint8(1)) * scored, ids
     else:
-        labels = read_truth(path, project_image.image, project.classes)
+        labels = read_truth(path, image, project.classes)
         found = labels.labels, labels.ids
     if not found[0].any():
         raise InputError(f"{path.name} is 0 everywhere, which is not scored. Choose another truth image.")

@@ -171,6 +171,7 @@ class Image(Header):
             source = _array_source(pixels, valid, name)
         planes, _, _, channels = source.shape
         header["rgb"] = header.get("rgb", False) and channels == 3
+        header["channel_names"] = _distinct(header.get("channel_names", ()))
         if planes % header.get("times", 1):
             header["times"] = 1
         super().__init__(name=name, **header)
@@ -228,6 +229,11 @@ class Image(Header):
     def is_volume(self) -> bool:
         """Whether it has several slices and the step between them."""
         return self.slices > 1 and self.pixel_size is not None and self.pixel_size.z is not None
+
+    def as_volume(self) -> "Image":
+        """With slices as thick as a pixel is wide, unless it has a z step."""
+        size = self.pixel_size or PixelSize(1, 1, "pixel")
+        return replace(self, pixel_size=replace(size, z=size.z or size.x))
 
     @property
     def layout(self) -> str:
@@ -376,6 +382,14 @@ def as_image(source: Image | ArrayLike, name: str = "The image", *, channels_las
         if finite is not None and (valid is None or (valid & ~finite).any()):
             return replace(source, source=ArraySource(source.pixels, valid_in_all(finite, valid)))
     return source
+
+
+def _distinct(names: Sequence[str]) -> tuple[str, ...]:
+    """Channels are chosen and measured by name, so a missing or repeated name takes its channel's number."""
+    return tuple(
+        name if name and names.count(name) == 1 else f"{name or 'Channel'} {number}"
+        for number, name in enumerate(names, 1)
+    )
 
 
 def _array_source(

@@ -103,9 +103,9 @@ def read_labels(
     if stored.pixels.shape[-1] > 1 and not stored.rgb:
         raise InputError(f"{path.name} has several channels. Choose a label image, which has one.")
     if not _is_colour_coded(stored):
-        # Of what we export, only ids have several numbers on 0 and no classes.
+        # Of what we export, only ids count up from 0 and have no classes.
         numbers = stored.pixels[..., 0]
-        if is_stamped(path) and not stored.classes and numbers.min() == 0 and (numbers == 2).any():
+        if is_stamped(path) and not stored.classes and numbers.min() == 0 and (numbers == 1).any():
             return replace(_mask(numbers > 0), ids=as_object_ids(numbers, image))
         return _from_numbers(stored, path.name, complete, image)
     if (

@@ -93,6 +93,10 @@ class Project:
         images = [each.image for each in (project_image, *self.training_images(project_image.image))]
         return takes_volumes(self.method_for(images[0]), self.cleanup.get("volume"), images)
 
+    def annotated(self, image: Image) -> Image:
+        """An image as outlines and true objects are read for it: in 3-D if it is switched to that."""
+        return image.as_volume() if self.settings_for(self.method_for(image)).get("volume") else image
+
     def settings_for(self, method: str) -> Settings:
         """What the user has set for a method and for the clean-up."""
         return {**self.settings.get(method, {}), **self.cleanup}

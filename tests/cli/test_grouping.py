@@ -182,3 +182,29 @@ def test_a_plain_image_in_a_project_leaves_its_volumes_as_they_are(pcnn_command)
         for at, name in enumerate("abc")
     ]
     assert pcnn.load_model("p.pcnn").segment(project.images[2].image).objects.count == 1
+
+
+@pytest.mark.parametrize("part", ["--set reduction=2", "--region 40,0,70,50"])
+@pytest.mark.parametrize("truth", ["a-ids.tif", "a-rois.zip", "a.tif"])
+def test_a_part_is_scored_against_the_truth_of_the_whole_image(pcnn_command, part, truth):
+    save("cells.tif", np.hstack([scene(), scene(1)]))
+    save("samples.png", np.hstack([strokes(), 0 * strokes()]))
+    pcnn_command("segment cells.tif -o a.tif --samples samples.png --export ids,rois")
+    assert pcnn_command(f"segment cells.tif -o out --samples samples.png --truth {truth} {part}").status == 0
+    row = rows("out/summary.csv")[0]
+    assert float(row["Mean IoU"]) > 0.85 and row.get("Object F1") == (None if truth == "a.tif" else "1")
+
+
+def test_true_objects_go_through_a_stack_that_is_switched_to_a_volume(pcnn_command):
+    save("stack.tif", np.stack([scene(12 * seed) for seed in range(5)]))
+    line = "segment stack.tif --samples samples.png --set volume=on"
+    pcnn_command(f"{line} -o a.tif --export ids,rois")
+    for truth in ("a-ids.tif", "a-rois.zip"):
+        assert "Object F1: 1.000" in pcnn_command(f"{line} -o b.tif --overwrite --truth {truth}").out
+        assert pcnn.read_outlines(truth, pcnn.read_image("stack.tif"), volume=True).max() == 1
+
+
+def test_channels_of_one_name_are_each_measured():
+    image = pcnn.Image(np.dstack([scene(), scene() // 2]), channel_names=("GFP", "GFP"))
+    table = pcnn.segment(image, strokes()).objects.table
+    assert table["Mean (GFP 1)"] == pytest.approx(2 * table["Mean (GFP 2)"], abs=1)

@@ -223,7 +223,7 @@ def _header(stored: Stored, source: Source) -> dict[str, Any]:
     return {each.name: getattr(stored, each.name) for each in fields(Header)} | {
         "times": stored.length("T"),
         "rgb": stored.rgb or (stored.palette is not None and not stored.measured),
-        "channel_names": _distinct(names) if len(names) == channels and any(names) else (),
+        "channel_names": names if len(names) == channels and any(names) else (),
         "channel_colours": colours if len(colours) == channels and _tell_apart(colours) else (),
         "pixel_size": size,
         "frame_interval": stored.frame_interval if stored.length("T") > 1 else None,
@@ -234,14 +234,6 @@ def _header(stored: Stored, source: Source) -> dict[str, Any]:
 def _tell_apart(colours: tuple[str, ...]) -> bool:
     """Programs that know no colours make them all white."""
     return "#000000" not in colours and len(set(colours)) >= min(len(colours), 2)
-
-
-def _distinct(names: tuple[str, ...]) -> tuple[str, ...]:
-    """Channels are chosen by name, so a missing or repeated name takes its channel's number."""
-    return tuple(
-        name if name and names.count(name) == 1 else f"{name or 'Channel'} {number}"
-        for number, name in enumerate(names, 1)
-    )
 
 
 def _remarks(stored: Stored) -> Iterator[str]:

@@ -58,7 +58,7 @@ def install(shell: Shell) -> None:
 
 def load_samples(shell: Shell, path: Path, into: PixelClass | None = None) -> None:
     """Add a file's samples to the image on screen."""
-    session, project_image = shell.session, shell.session.project_image
+    session, project, project_image = shell.session, shell.session.project, shell.session.project_image
     if project_image is None:
         session.fail(InputError(f"{path.name} holds samples. Open the image that they were drawn on first."))
         return
@@ -66,7 +66,7 @@ def load_samples(shell: Shell, path: Path, into: PixelClass | None = None) -> No
     def read(progress: Progress) -> tuple[tuple[Mark, ...], tuple[PixelClass, ...]]:
         from pcnn_desktop.files.samples import read_marks
 
-        marks, classes = read_marks(path, project_image.image, into)
+        marks, classes = read_marks(path, project.annotated(project_image.image), into)
         if not marks:
             raise InputError(f"{path.name} holds no samples: every pixel is 0. Choose another file.")
         return marks, classes
@@ -112,7 +112,7 @@ def _load_outlines(shell: Shell, path: Path) -> None:
     def read(progress: Progress) -> tuple[tuple[Mark, ...], tuple[PixelClass, ...]]:
         from pcnn_desktop.files.outlines import read_outlines
 
-        found = read_outlines(path, project_image.image, into, project.classes)
+        found = read_outlines(path, project.annotated(project_image.image), into, project.classes)
         if not (marks := marks_of(found.labels, None, found.ids)):
             raise InputError(f"{path.name} holds no objects: every pixel is 0. Choose another file.")
         return marks, found.classes
