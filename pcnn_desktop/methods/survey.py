@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-import cv2
 import numpy as np
 
 from pcnn_desktop.core.arrays import Array
@@ -35,6 +34,8 @@ class Survey:
 
     def enlarged(self, small: Array, part: Plane, *, is_mosaic: bool = False) -> Array:
         """A small float32 map of a whole slice, at each pixel of a part of it or of the mosaic."""
+        import cv2
+
         corners = self.corners if is_mosaic else np.reshape(part.corner[-2:], (1, 1, 2))
         size, scale = np.floor_divide(part.shape, corners.shape[:2]), np.divide(small.shape, self.shape)
         flags, (down, across) = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, scale * part.stride
