@@ -10,6 +10,7 @@ in the cache, giving up a row at each end for every half. The rows left behind a
 Bands, and then seams, run side by side, and the pulses are the same however the rows are divided.
 """
 
+import math
 from functools import partial
 from typing import TypeAlias
 
@@ -53,16 +54,17 @@ def compete(network: CompetitiveNetwork, progress: Progress) -> Pulses:
     state, shape = _start(network), network.feeding.shape[1:]
     (layer, arrival, *_), fronts = state, list[list[int]]()
     frame, fired, total = 0, 0, len(layer) if network.valid is None else int(np.count_nonzero(network.valid))
-    band = min(max(4 * -(-shape[-2] // (8 * cores())), BAND[0]), BAND[1] * (1 + (len(layer) < SMALL)))
+    band = _band(shape[-2], len(layer))
     fixed = *network.flat[:2], network.steps, network.slice_weight, np.float32(network.beta)
     for threshold in network.thresholds:
         front, sizes = list[int](), [1]
         while sizes[-1]:
             progress(fired / max(total, 1), "Competing")
-            work = 16 * sizes[-1] if front else (total - fired) // 4
-            parts = min(work // SHARE, 8 * cores()) if cores() > 1 else 1
+            expected = 16 * sizes[-1] if front else (total - fired) // 4
+            parts = max(min(expected // SHARE, 8 * cores()), 1) if cores() > 1 else 1
             sizes = _run_waves((*fixed, threshold), state, band, frame + max(len(front), 1), not front, parts)
-            front, fired = [*front, *filter(None, sizes)], fired + sum(sizes)
+            front += filter(None, sizes)
+            fired += sum(sizes)
         fronts.append(front or [0])
         frame += len(fronts[-1])
         if fired == total:
@@ -71,6 +73,12 @@ def compete(network: CompetitiveNetwork, progress: Progress) -> Pulses:
         silent = layer >= _WAITING
         layer[silent], arrival[silent] = 0, 0
     return Pulses(layer.reshape(shape), arrival.reshape(shape), _timeline(fronts, network.thresholds))
+
+
+def _band(height: int, pixels: int) -> int:
+    """The rows in a band: two bands for each core, unless that is too many or too few to be worth a seam."""
+    most = BAND[1] * (2 if pixels < SMALL else 1)
+    return most if height <= BAND[0] else min(max(4 * math.ceil(height / (8 * cores())), BAND[0]), most)
 
 
 def _start(network: CompetitiveNetwork) -> State:
@@ -93,7 +101,7 @@ def _run_waves(rule: Rule, state: State, band: int, time: int, seeds: bool, part
     """Run on from the front that fired at `time`, or from new `seeds`. Return the size of each new front."""
     tops, sizes = range(0, state[-1][1], band), np.zeros(1, np.int64)
     for starts, seams in (tops, False), (tops[1:], True):
-        shared = [starts[first :: max(parts, 1)] for first in range(min(max(parts, 1), len(starts)))]
+        shared = [starts[first::parts] for first in range(min(parts, len(starts)))]
         advance = partial(_advance, rule, state, band, seams, time, seeds)
         sizes = sum(spread(advance, map(np.array, shared)), sizes)
     return sizes[not seeds :].tolist()
@@ -125,11 +133,8 @@ def _advance(
     """Run the bands that start at some rows, or the seams there. Count the seeds and each wave's front."""
     (slices, height, _, pitch), sizes = state[-1], np.zeros(band // 4 + 1, np.int64)
     words = np.empty(slices * min(band, height) * pitch, np.uint32)
-    eights, runs = (
-        np.empty(8 * _BATCH, np.uint32),
-        np.empty((8 * _BATCH * len(rule[0]) + _AHEAD, 4), np.int64),
-    )
-    activities = np.empty(8 * len(runs), np.int32)
+    runs = np.empty((8 * _BATCH * len(rule[0]) + _AHEAD, 4), np.int64)
+    eights, activities = np.empty(8 * _BATCH, np.uint32), np.empty(8 * len(runs), np.int32)
     for start in starts:
         half, halves = int(seams or not seeds), band // 2
         if seams and not _pending(state, start - halves, start + halves, words):

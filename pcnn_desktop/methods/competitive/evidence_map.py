@@ -5,6 +5,7 @@ computed afresh wherever the leading class is in doubt, or the pixel differs fro
 Those are the image's pixels, so a preview, which has fewer, skips a round or both.
 """
 
+import math
 from functools import partial
 from itertools import product
 from typing import Any
@@ -34,12 +35,11 @@ def evidence_map(features: PlaneFeatures, evidence: Evidence, progress: Progress
     out = np.empty((len(evidence.votes), *features.guide.shape[1:]), np.float32)
     _, depth, height, width = layers_of_slices(out).shape
     strides = [each for each in (4, 2) if each * features.stride <= 4] + [1]
-    pixels = min(BOX * strides[0] // 4, -(-out[0].size // CORES))
-    rows = max(-(-height // -(-height * width // pixels) // 4) * 4, _FEWEST_ROWS)
+    pixels = min(BOX * strides[0] // 4, math.ceil(out[0].size / CORES))
+    rows = max(4 * math.ceil(height / math.ceil(height * width / pixels) / 4), _FEWEST_ROWS)
     boxes = list(product(bands(depth, max(1, pixels // (height * width))), bands(height, rows)))
-    fill = partial(
-        _fill, features, evidence, strides, _sensitivity(features, evidence), layers_of_slices(out)
-    )
+    test = _sensitivity(features, evidence)
+    fill = partial(_fill, features, evidence, strides, test, layers_of_slices(out))
     for batch in bands(len(boxes), 8 * CORES):
         progress(batch.start / len(boxes), "Weighing the evidence")
         spread(fill, boxes[batch])
