@@ -47,6 +47,14 @@ def test_zoomed_in_the_counted_objects_get_numbers(content):
         ] == expected
 
 
+def test_large_objects_get_larger_numbers(content):
+    small, large = (
+        (drawn(content, zoom).rgb != drawn(content, zoom, numbers_from=np.inf).rgb).any(axis=(1, 2)).sum()
+        for zoom in (4, 6)
+    )
+    assert large > 1.7 * small
+
+
 def test_a_legend_is_written_only_where_it_leaves_most_of_the_picture(content):
     for side, written in ((40, False), (300, True)):
         write_legend(rgb := np.full((side, side, 3), 99, np.uint8), drawn(content).legend)
