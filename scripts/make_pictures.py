@@ -59,12 +59,12 @@ def screenshots():
         panel.table.selectRow(8)
         settled(window).save(str(FOLDER / "measuring.png"))
     theme.apply("dark")
-    with window_of(example_project("three-classes")) as window:
-        run = window.session.outcome.run
-        row, column = np.argwhere((run.step == 1) & (run.wave == 5))[0].tolist()
+    with window_of(example_project("coffee")) as window:
+        pixel = 350, 470
+        window.commands["reset-layout"].trigger()
         window.docks["Probe"].present()
-        window.session.show(tool="probe", pins=((row, column),), show_samples=False)
-        window.session.seek(5)
+        window.session.show(tool="probe", pins=(pixel,))
+        window.session.seek(window.session.outcome.run.arrival[pixel] - 1)
         settled(window).save(str(FOLDER / "probing.png"))
 
 

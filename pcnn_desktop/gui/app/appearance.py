@@ -9,7 +9,7 @@ from pcnn_desktop.gui.app.actions import Command
 from pcnn_desktop.gui.app.shell import BOTTOM, Shell
 from pcnn_desktop.gui.widgets import theme
 
-DOCK_WIDTHS = {"Classes": 235, "Method": 300}
+DOCK_WIDTHS = {"Classes": 250, "Method": 300}
 DOCK_HEIGHTS = {"Classes": 240, "Images": 190, "Dynamics": 205}
 PLOTS_AWAITED = "plots-awaited"
 """The preference that is true until the Dynamics dock has come out once."""

@@ -223,7 +223,7 @@ class ClassTree(QTreeWidget):
         self.setRootIsDecorated(False)
         self.setAllColumnsShowFocus(True)
         self.setEditTriggers(QTreeWidget.EditTrigger.EditKeyPressed)
-        self.setHeaderLabels(["", "Class", "Pixels", "Share"])
+        self.setHeaderLabels(["", "Class", "Painted", "Share"])
         self.headerItem().setToolTip(SAMPLES, "The number of sampled pixels in this image")
         self.headerItem().setToolTip(SHARE, "The class's share of the result, without ignored pixels")
         self.header().setStretchLastSection(False)
