@@ -91,6 +91,8 @@ class Procedure:
         if project_image.marks and (training := self._training(project_image)).fitted_on:
             return training
         model = self.model_for(project_image.image, progress)
+        if project_image.edits and not model.fitted_on:  # They were made on this image's own guesses.
+            return training_of(self.project, project_image)
         of_project = model.fitted_on and self.project.image(project_image.key)
         if of_project and self._kind(project_image)[1] != model.recipe.cleanup["volume"]:
             return self._training(project_image)
@@ -163,7 +165,7 @@ class Procedure:
     def fingerprint(self, source: Input, parameters: Mapping[str, Any]) -> str:
         """Changes whenever the same file could get another result."""
         drawn = [
-            _drawn(project_image)
+            _drawn(project_image, self.project)
             for project_image in self.images_named(source)
             if project_image.marks
             or project_image.ignore
@@ -210,12 +212,14 @@ def _same_pixels(known: Image, read: Image) -> bool:
     return all(np.array_equal(a.pixels, b.pixels, equal_nan=read.dtype.kind == "f") for a, b in planes)
 
 
-def _drawn(project_image: ProjectImage) -> object:
-    marks = [
+def _drawn(project_image: ProjectImage, project: Project) -> object:
+    marks: list[object] = [
         [(mark.label, mark.plane, mark.order, mark.object_id, _digest(mark.spans.tobytes())) for mark in kind]
         for kind in (project_image.marks, project_image.ignore, project_image.edits)
     ]
     approval = project_image.approval and _digest(project_image.approval.spans.tobytes())
+    if approval or project_image.edits:  # They may use classes that the model lacks.
+        marks.append([(each.number, each.name, each.colour) for each in project.classes])
     return marks, approval, project_image.region, project_image.image.pixel_size, project_image.image.swapped
 
 

@@ -110,10 +110,12 @@ def _classes(features: list[Any], name: str) -> dict[str, PixelClass]:
     numbers = {key: each["properties"].get("class_number") for key, each in named.items()}
     if len(set(numbers.values()) & set(range(1, 256))) < len(numbers):
         numbers = {key: number for number, key in enumerate(sorted(named), 1)}
-    colours = {key: _classification(each).get("color") or () for key, each in named.items()}
+    colours = {
+        key: bytes(map(int, (_classification(each).get("color") or ())[:3])) for key, each in named.items()
+    }
     return {
         key: PixelClass(
-            number, key, "#" + bytes(colours[key][:3]).hex() if colours[key] else default_class(number).colour
+            number, key, "#" + colours[key].hex() if colours[key] else default_class(number).colour
         )
         for key, number in numbers.items()
     }

@@ -122,12 +122,16 @@ class Project:
         return replace(self, classes=tuple(by_number[number] for number in sorted(by_number)))
 
     def without_class(self, number: int) -> "Project":
-        """Without a class, its samples and its edits in every image."""
+        """Without a class, its samples and its edited objects in every image. Deleted ones stay deleted."""
         images = tuple(
             replace(
                 each,
                 marks=tuple(mark for mark in each.marks if mark.label != number),
-                edits=tuple(mark for mark in each.edits if mark.label != number),
+                edits=tuple(
+                    replace(mark, label=0) if mark.label == number else mark
+                    for mark in each.edits
+                    if mark.label != number or not mark.object_id
+                ),
             )
             for each in self.images
         )

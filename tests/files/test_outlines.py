@@ -109,3 +109,12 @@ def test_objects_match_if_they_overlap_by_more_than_half():
     scores = match_objects(found, truth)
     assert (scores.matched, scores.missed.tolist(), scores.spurious.tolist()) == (3, [1, 2, 6], [1])
     assert scores.f1 == 0.6
+
+
+def test_a_geojson_colour_may_be_written_with_decimal_points(tmp_path):
+    (tmp_path / "a.geojson").write_text(
+        '[{"geometry": {"type": "Polygon", "coordinates": [[[1, 1], [5, 1], [5, 4], [1, 4]]]},'
+        ' "properties": {"classification": {"name": "Tumour", "color": [200.0, 0.0, 16.0]}}}]'
+    )
+    found = read_outlines(tmp_path / "a.geojson", Image(np.zeros((8, 8))))
+    assert found.classes[0].colour == "#c80010" and np.count_nonzero(found.ids) == 12

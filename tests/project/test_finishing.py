@@ -42,12 +42,12 @@ def project(tmp_path):
     )
 
 
-def everywhere(project, folder):
+def everywhere(project, folder, image=0):
     """The result from a saved project, and in a batch."""
     save_project(project, folder / "work.pcnn")
     procedure = Procedure.of_project(project, project.images[0])
     opened = procedure.open(Input(folder / "discs.tif", name="discs.tif"))
-    return pcnn.segment_project(folder / "work.pcnn"), segment_image(procedure, opened, silent).result
+    return pcnn.segment_project(folder / "work.pcnn", image), segment_image(procedure, opened, silent).result
 
 
 def test_an_edit_outlasts_strokes_and_saving_and_teaches_nothing(project, tmp_path):
@@ -158,3 +158,22 @@ def test_a_volume_with_no_z_step_measures_the_same_at_any_resolution(project, si
     full, half = (pcnn.segment(image, method="otsu", volume=True, reduction=each) for each in (1, 2))
     assert half.objects.table["Volume"].mean() == pytest.approx(full.objects.table["Volume"].mean(), rel=0.05)
     assert not pcnn.segment(image, method="otsu", reduction=2).image.is_volume
+
+
+def test_a_deleted_object_stays_deleted_when_the_background_is_painted_anew(project):
+    project = project.without_class(1)
+    project = Pen("a", 0, 3).drawn(project.with_classes([project.new_class()]), spans_of(abs(ROWS - 40) < 3))
+    assert result_of(project, project.images[0]).objects.count == 11
+
+
+def test_a_batch_gives_an_edited_image_the_result_that_it_was_edited_on(project, tmp_path):
+    edited = replace(project.images[0], marks=())
+    dark = ProjectImage(pcnn.Image(255 - edited.image.pixels))
+    for result in everywhere(replace(project, images=(dark, edited)), tmp_path, image=1):
+        assert result.objects.count == 11
+
+
+def test_a_batch_is_redone_when_a_class_of_its_edits_is_renamed(project, tmp_path):
+    source = Input(tmp_path / "discs.tif", name="discs.tif")
+    renamed = (project.with_classes([replace(default_class(3), name=name)]) for name in ("Dead", "Dying"))
+    assert len({Procedure(project.images[0], each).fingerprint(source, {}) for each in renamed}) == 2

@@ -1,12 +1,15 @@
 """Each edit does its one thing, changes nothing else, and holds whatever a later run finds."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from pcnn_desktop.core.marks import appended, spans_of
 from pcnn_desktop.core.sections import Section
+from pcnn_desktop.core.view import View
 from pcnn_desktop.objects.components import find_components
-from pcnn_desktop.objects.edits import apply_edits, without_labels
+from pcnn_desktop.objects.edits import apply_edits, edits_in, without_labels
 from pcnn_desktop.objects.properties import bounding_boxes
 from pcnn_desktop.project.painting.editing import ObjectEditor
 
@@ -153,3 +156,27 @@ def test_edits_of_regions_hold_whatever_numbers_the_regions_have():
     assert (
         after.at(XY, (20, 20)) == after.at(XY, (55, 90)) and after.objects.count == before.objects.count - 2
     )
+
+
+@pytest.mark.parametrize("kind", ["XY", "XZ", "YZ"])
+@pytest.mark.parametrize("thickness", [1, 2.5, 6])
+@pytest.mark.parametrize("extent", [View(0, 0, 80, 120), View(8, 20, 76, 110, 2)])
+def test_a_cut_in_any_slice_falls_where_it_was_drawn(kind, thickness, extent):
+    planes = range(30, 30 + round(60 / thickness))
+    places = np.moveaxis(np.indices((len(planes), 80, 120)) + 0.5, 0, -1) * (thickness, 1, 1) - (30, 41, 61)
+    places = places[:, *extent.slices]
+    labels = 1 + (np.linalg.norm(places, axis=-1) < 22).astype(np.uint8)
+    before = replace(editor(labels, first_plane=30), extent=extent)
+    section = Section(kind, planes, ROWS.shape, 41 if kind == "XZ" else 61, 60)
+    section = XY.moved(planes[len(planes) // 2]) if kind == "XY" else section
+    axes = {"XY": [1, 2], "XZ": [0, 2], "YZ": [1, 0]}[kind]
+    centre = np.array((30, 41, 61))[axes]
+    for across in (0, 1):
+        line = [tuple(centre + np.roll((6, end), across)) for end in (-25, 25)]
+        after = editor(labels, edits_in(before.cut(section, line), extent), first_plane=30)
+        assert after.objects.count == 2 and np.array_equal(after.labels, labels)
+        number = replace(after, extent=extent).at(section, tuple(centre + np.roll((15, 0), across)))
+        along = places[..., axes[across]]
+        assert (
+            along[after.objects.ids == number].min() > 4 and along[after.objects.ids == 3 - number].max() < 8
+        )
