@@ -116,5 +116,5 @@ def test_a_geojson_colour_may_be_written_with_decimal_points(tmp_path):
         '[{"geometry": {"type": "Polygon", "coordinates": [[[1, 1], [5, 1], [5, 4], [1, 4]]]},'
         ' "properties": {"classification": {"name": "Tumour", "color": [200.0, 0.0, 16.0]}}}]'
     )
-    found = read_outlines(tmp_path / "a.geojson", Image(np.zeros((8, 8))))
-    assert found.classes[0].colour == "#c80010" and np.count_nonzero(found.ids) == 12
+    found = read_samples(tmp_path / "a.geojson", Image(np.zeros((8, 8))))
+    assert found.classes[0].colour == "#c80010" and np.count_nonzero(found.labels) == 12
