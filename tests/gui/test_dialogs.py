@@ -31,7 +31,8 @@ def test_opening_a_dialog_again_makes_no_more_threads(segmented, command):
     counts = []
     for _ in range(2):
         opened(segmented, command).close()
-        QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+        for _ in ("the dialog", "its workers"):
+            QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
         counts.append(len(segmented.findChildren(Worker)))
     assert counts[0] == counts[1]
 

@@ -7,6 +7,7 @@ from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QBoxLayout, QDialog
 
 from pcnn_desktop.core.errors import InputError
+from pcnn_desktop.gui.app.jobs import Policy, Worker
 from pcnn_desktop.gui.app.shell import Shell
 from pcnn_desktop.gui.widgets.basic import STRETCH, Notice, button, discard, row
 
@@ -39,6 +40,13 @@ class Dialog(QDialog):
     def of(cls, shell: Shell) -> Self:
         """A window's one dialog of this kind, which is made when it is first wanted."""
         return shell.findChild(cls) or cls(shell)
+
+    def worker(self, policy: Policy = Policy.NEWEST) -> Worker:
+        """A new worker, which is destroyed with the dialog."""
+        made = self.session.worker(policy)
+        self.destroyed.connect(made.close)
+        self.destroyed.connect(made.deleteLater)
+        return made
 
     def present(self) -> None:
         """Show the dialog in front, and leave the window usable."""

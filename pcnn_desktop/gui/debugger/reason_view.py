@@ -117,6 +117,7 @@ class ReasonView(QWidget):
         self.caption = text_label(muted=True)
         self.tiles = [QToolButton(autoRaise=True) for _ in range(LIKEST + 2)]
         for index, tile in enumerate(self.tiles):
+            describe(tile, f"Sample {index}" if index else "The probed pixel", "Click to go there.")
             tile.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
             tile.setIconSize(QSize(TILE, TILE))
             tile.setFixedWidth(TILE + 2)
@@ -147,7 +148,7 @@ class ReasonView(QWidget):
         for index, (tile, patch) in enumerate(zip(self.tiles, patches, strict=False)):
             tile.setIcon(self._icon(patch, index))
             tile.setText(f"{patch.likeness:.2f}" if index else "Pixel")
-            describe(tile, f"Sample {index}" if index else "The probed pixel", self._about(patch, index))
+            describe(tile, tile.accessibleName(), self._about(patch, index))
 
     def _caption(self, patches: Sequence[Patch]) -> str:
         if self._reasoner.visiting:

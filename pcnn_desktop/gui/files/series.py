@@ -40,7 +40,7 @@ class SeriesDialog(Dialog):
         rows = 1 if len(found) < 5 else 2.4
         size = QSize(min(max(len(found), 3), 4) * (THUMBNAIL + 40) + 50, int(rows * (THUMBNAIL + 60)) + 100)
         super().__init__(shell, "Choose what to open", size)
-        self._found, self._worker = found, self.session.worker()
+        self._found, self._worker = found, self.worker()
         self.list = describe(QListWidget(), "Series", "Hold Shift or Ctrl to choose several.")
         self.list.setViewMode(QListWidget.ViewMode.IconMode)
         self.list.setMovement(QListWidget.Movement.Static)

@@ -50,7 +50,7 @@ class FusionDialog(Dialog):
 
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell, "Fuse images", QSize(1200, 620))
-        self._worker, self._pictures = self.session.worker(), self.session.worker(Policy.LATEST)
+        self._worker, self._pictures = self.worker(), self.worker(Policy.LATEST)
         self._images: list[Image] = []
         self.fused: Fused | None = None
         panes = row(self._choices(), self._inputs(), self._result(), spacing=14)
