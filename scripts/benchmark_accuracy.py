@@ -9,6 +9,7 @@ FOLDER holds sets, each with images/, truth/ and samples/, whose files are match
 import argparse
 from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 import cv2
 import generated_scenes as scenes
@@ -17,6 +18,7 @@ from timing import print_table
 
 import pcnn_desktop as pcnn
 from pcnn_desktop.analysis.scores import confusion
+from pcnn_desktop.methods.competitive import constants
 
 HELD_OUT = "axons", "dsb2018", "monuseg"
 """No design or constant may be chosen by the scores on these."""
@@ -30,6 +32,8 @@ GENERATED = {
     "textures": scenes.textures,
     "tissue": scenes.tissue,
     "cracks": scenes.cracks,
+    "vessels": scenes.vessels,
+    "rings": scenes.rings,
     "stones": scenes.stones,
     "bacteria": scenes.bacteria,
     "plants": scenes.plants,
@@ -49,12 +53,12 @@ def read_sets(folder, names):
     return {name: [read(path) for path in sorted((folder / name / "images").iterdir())] for name in names}
 
 
-def generated_sets():
+def generated_sets(names=GENERATED):
     def case(make, seed):
         image, truth = make(seed)
         return image, scenes.draw_strokes(truth, seed), truth
 
-    return {name: [case(make, seed) for seed in SEEDS] for name, make in GENERATED.items()}
+    return {name: [case(GENERATED[name], seed) for seed in SEEDS] for name in names}
 
 
 def from_strokes(label, cases):
@@ -75,6 +79,21 @@ def transfer(label, cases):
         classes = [number for number in np.unique(samples)[1:] if (its_truth == number).mean() >= 0.005]
         scores.append(counted.mean_class_accuracy(classes))
     return np.mean(scores)
+
+
+def wholeness(label, cases):
+    """The mean IoU, and of class 2 the clDice (Shit et al. 2021) and the pieces that lie on true lines."""
+    from skimage.morphology import skeletonize
+
+    def measure(image, samples, truth):
+        labels = label(image, samples)
+        found, true = (labels == 2) & (truth > 0), truth == 2
+        precision, recall = true[skeletonize(found)].mean(), found[skeletonize(true)].mean()
+        pieces = np.unique(cv2.connectedComponents(found.astype(np.uint8))[1][found & true]).size
+        iou = from_strokes(lambda *_: labels, [(image, samples, truth)])
+        return iou, 2 * precision * recall / (precision + recall), pieces
+
+    return "{:.3f}, {:.3f}, {:.0f}".format(*np.mean([measure(*case) for case in cases], axis=0))
 
 
 def deepest(mask):
@@ -110,6 +129,11 @@ def ours(image, samples, other=None, **settings):
     if other is None:
         return pcnn.segment(image, samples, **settings).labels
     return pcnn.fit(image, samples, split_touching=False, **settings).segment(other).labels
+
+
+def without_line_neurons(label, image, samples):
+    with patch.object(constants, "LINES_AREA", 0):
+        return label(image, samples)
 
 
 def strongest_feeding(image, samples):
@@ -178,7 +202,7 @@ def corrections_table(labellers, sets):
 
 
 def main():
-    tables = "held-out", "strokes", "generated", "transfer", "corrections"
+    tables = "held-out", "strokes", "generated", "lines", "transfer", "corrections"
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", type=Path)
     parser.add_argument("--without-peers", action="store_true")
@@ -200,13 +224,20 @@ def main():
         parts = {
             "Evidence alone": partial(ours, smoothness=0, reach=0),
             "With reach": partial(ours, smoothness=0),
-            "With reach and pooling": strongest_feeding,
-            "With linking too: `competitive`": ours,
+            "With reach and pooling": partial(without_line_neurons, strongest_feeding),
+            "With linking and line neurons too: `competitive`": ours,
         }
         score_table("From strokes: mean IoU", from_strokes, forest | others | parts, read(DEVELOPED_ON))
         score_table("The same on vessels and particles", from_strokes, forest | whole, read(THIN_AND_SMALL))
     if "generated" in wanted:
         score_table("Generated, from strokes: mean IoU", from_strokes, forest | whole, generated_sets())
+    if "lines" in wanted:
+        sets = read(("drive", "isbi2012")) | generated_sets(("cracks", "vessels"))
+        labellers = forest | {"Without line neurons": partial(without_line_neurons, ours)} | whole
+        rows = (
+            (name, *(wholeness(label, each) for each in sets.values())) for name, label in labellers.items()
+        )
+        print_table("Lines: mean IoU, clDice and pieces", ("", *sets), rows)
     if "transfer" in wanted:
         models = whole | {name: partial(drifted, drift) for name, drift in DRIFTS.items()}
         sets = read([name for name in DEVELOPED_ON if name != OBJECT_PHOTOGRAPHS])

@@ -1,5 +1,7 @@
 """Seeded scenes with their truth, and strokes drawn from any truth, for the benchmarks of `competitive`."""
 
+import math
+
 import cv2
 import numpy as np
 
@@ -88,6 +90,50 @@ def cracks(seed, side=400):
     return _stored(image[..., None] * (1, 0.97, 0.9), random, 4), 1 + (depth > 0).astype(np.uint8)
 
 
+def vessels(seed, side=400):
+    """Bright, branching vessels that narrow and fade, among bright patches and heavy noise."""
+    random, shape = np.random.default_rng(seed), (side, side)
+    drawn = np.zeros((3 * side, 3 * side), np.float32)
+    tips = [(random.uniform(0.2 * side, 0.8 * side, 2), random.uniform(0, 2 * np.pi), 6.0) for _ in range(4)]
+    while tips:
+        (at, heading, width), bend = tips.pop(), 0
+        for _ in range(random.integers(12, 28)):
+            bend = 0.8 * bend + random.normal(0, 0.06)
+            heading += bend
+            last, at = at, at + 4 * np.array([np.cos(heading), np.sin(heading)])
+            ends = (tuple(map(int, 3 * end)) for end in (last, at))
+            cv2.line(drawn, *ends, 0.35 + width / 8, max(int(3 * width) - 1, 2))
+        if width > 1.6:
+            turns = random.normal(0, 0.2), random.choice([-1, 1]) * random.uniform(0.6, 1.3)
+            tips[:0] = (at, heading + turns[0], 0.8 * width), (at, heading + turns[1], 0.55 * width)
+    depth, cover = (cv2.resize(each, shape, interpolation=cv2.INTER_AREA) for each in (drawn, np.sign(drawn)))
+    image = 50 + 10 * smooth_noise(random, shape, 130) + 4 * smooth_noise(random, shape, 20)
+    image += 35 * cv2.GaussianBlur(np.float32(smooth_noise(random, shape, 60) > 1.4), (0, 0), 2)
+    image += 60 * cv2.GaussianBlur(depth, (0, 0), 0.9) * (1 + 0.2 * smooth_noise(random, shape, 60))
+    return _stored(image[..., None], random, 8), 1 + (cover > 0.4).astype(np.uint8)
+
+
+def rings(seed, side=420):
+    """Tightly packed fibres in section: bright sheaths, whose cores are nearly the grey of the gaps."""
+    random, shape = np.random.default_rng(seed), (side, side)
+    rows, columns = np.indices(shape) + 2.5 * np.array([smooth_noise(random, shape, 22) for _ in range(2)])
+    truth, placed = np.ones(shape, np.uint8), np.zeros((0, 3))
+    image = 85 + 22 * smooth_noise(random, shape, 7) + 12 * smooth_noise(random, shape, 30)
+    for radius in np.sort(np.exp(random.uniform(np.log(7), np.log(random.uniform(22, 45)), 2500)))[::-1]:
+        centre = random.uniform(0, side, 2)
+        touches = (np.hypot(*(placed[:, :2] - centre).T) < placed[:, 2] + radius - 1).any()
+        if touches or (radius > 20 and random.random() < 0.8):
+            continue
+        placed = np.vstack([placed, [*centre, radius]])
+        away = np.hypot(rows - centre[0], columns - centre[1]) / radius
+        core = away < random.uniform(0.5, 0.72)
+        truth[away < 1], image[away < 1] = 2, random.normal(150, 18)
+        truth[core], image[core] = 3, random.normal(70, 18)
+    image = cv2.GaussianBlur(image + 10 * smooth_noise(random, shape, 4), (0, 0), 1.3)
+    image *= 1 + 0.12 * smooth_noise(random, shape, 150)
+    return _stored(image[..., None], random, 9), truth
+
+
 def stones(seed, side=400):
     """Shaded pebbles of many sizes and tones, with their shadows, on coarse sand."""
     random, shape = np.random.default_rng(seed), (side, side)
@@ -160,12 +206,12 @@ def draw_strokes(truth, seed, strokes=10):
 
 
 def _wander(random, inside, start, length):
-    points, heading = [start.astype(float)], random.uniform(0, 2 * np.pi)
+    points, heading = [tuple(map(float, start))], random.uniform(0, 2 * np.pi)
     for _ in range(length):
         for turn in (0, 0.4, -0.4, 0.9, -0.9):
-            ahead = points[-1] + (np.sin(heading + turn), np.cos(heading + turn))
-            if (ahead >= 0).all() and (ahead < inside.shape).all() and inside[*ahead.astype(int)]:
-                points.append(ahead)
+            row, column = points[-1][0] + math.sin(heading + turn), points[-1][1] + math.cos(heading + turn)
+            if 0 <= row < inside.shape[0] and 0 <= column < inside.shape[1] and inside[int(row), int(column)]:
+                points.append((row, column))
                 heading += turn + random.normal(0, 0.05)
                 break
     return np.array([points[0], *points], np.int32)

@@ -32,6 +32,7 @@ STAGES = {
     "reach": Stage("Reach", "Reach", "What a class loses by being far from its strokes"),
     "samples": Stage("Sample", "Its own sample", "A sampled pixel is held to its class"),
     "pooling": Stage("Pooling", "Pooling", "Averaging over like neighbours, but not across edges"),
+    "lines": Stage("Lines", "Following lines", "Whether a front ran here along the crest of a line"),
     "colour": Stage(
         "Local colour",
         "Local colour",

@@ -1,23 +1,25 @@
-"""The kinds of feature. To add one, write its function here and name it in CURRENT_KINDS.
+"""The kinds of feature. To add one, write its function here, name it in CURRENT_KINDS and refit relevance.
 
 A model names the kinds that it was fitted on and cannot be fitted again, so a released measure never changes.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import TypeAlias
 
+import cv2
 import numpy as np
 
 from pcnn_desktop.core.arrays import Array
 from pcnn_desktop.features.derivatives import ScaleSpace
-from pcnn_desktop.features.slices import as_slices
+from pcnn_desktop.features.slices import as_slices, in_each_slice
 
 Measure: TypeAlias = Callable[[ScaleSpace, int], Array]
 """Gives a kind's maps at one level of the pyramid."""
 
 VERSION_1_KINDS = ("colour", "curvature", "roughness", "coherence", "direction", "grain")
-CURRENT_KINDS = VERSION_1_KINDS
+CURRENT_KINDS = (*VERSION_1_KINDS, "relief")
 """What new models are fitted on. Colour always comes first."""
 VOLUME_KINDS = (*CURRENT_KINDS, "slope")
 """The same for volumes."""
@@ -68,6 +70,16 @@ def _grain(space: ScaleSpace, level: int) -> Array:
     return np.sqrt(grain)
 
 
+def _relief(space: ScaleSpace, level: int) -> Array:
+    """The square roots of how far lightness stands above and below what a small disc can reach.
+
+    Unlike a curvature, it is nothing beside an edge or a line.
+    """
+    lightness = space.components[level][0]
+    hats = (partial(cv2.morphologyEx, op=op, kernel=_DISC) for op in (cv2.MORPH_TOPHAT, cv2.MORPH_BLACKHAT))
+    return np.sqrt([in_each_slice(hat, lightness) for hat in hats])
+
+
 def _slope(space: ScaleSpace, level: int) -> Array:
     """How lightness rises along z, y and x, as signed square roots. It tells the sides of an organ apart."""
     lightness = space.components[level][0]
@@ -78,6 +90,8 @@ def _slope(space: ScaleSpace, level: int) -> Array:
 
 
 _TOP = 99
+_DISC = np.pad(np.ones((3, 3), np.uint8), 1, constant_values=1)
+_DISC[::4, ::4] = 0
 
 KINDS = {
     "colour": FeatureKind(None, range(_TOP), maps=None, gain_power=1, weight=2.4, fading=0.7, texture=False),
@@ -86,5 +100,6 @@ KINDS = {
     "coherence": FeatureKind(_coherence, range(2, _TOP), gain_power=0, weight=1.2),
     "direction": FeatureKind(_direction, range(2, _TOP), maps=2, gain_power=0, weight=0.55),
     "grain": FeatureKind(_grain, range(3, _TOP), weight=1.8, fading=0.94),
+    "relief": FeatureKind(_relief, range(1, 5), maps=2, texture=False),
     "slope": FeatureKind(_slope, range(2, 4), maps=3, weight=0.7, texture=False),
 }

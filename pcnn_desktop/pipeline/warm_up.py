@@ -24,6 +24,8 @@ KINDS = (("uint8", 1), ("uint8", 3), ("uint16", 1), ("float32", 1))
 def warm_up(names: Sequence[str] = catalogue.BUILT_IN, progress: Progress = silent) -> None:
     """Compile, or load from the cache, what these methods, their objects and the views of their runs need."""
     jobs = [(name, *kind) for kind in KINDS for name in names]
+    if catalogue.DEFAULT_WITH_SAMPLES in names:
+        _follow_lines()
     samples = np.zeros((48, 48), np.uint8)
     samples[8:12, 4:20], samples[30:34, 28:44] = 1, 2
     for (name, dtype, channels), its_progress in in_turn(jobs, progress):
@@ -41,3 +43,12 @@ def warm_up(names: Sequence[str] = catalogue.BUILT_IN, progress: Progress = sile
             run.frame(0, view)
             run.field("margin" if "margin" in run.fields else run.fields[0], 0, view)
             run.probe(24, 24, 0)
+
+
+def _follow_lines() -> None:
+    """The tiny images have none."""
+    from pcnn_desktop.engine.competition.line_fronts import run_fronts
+    from pcnn_desktop.features.ridges import ridges
+
+    ready = ridges(np.zeros((48, 48), np.float32), 1.0).crest > 0
+    run_fronts(ready, ready, 1)

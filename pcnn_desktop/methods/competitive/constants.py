@@ -47,16 +47,14 @@ LEAST_VARIANCE = 0.1
 """Of its kind's largest. A coarse level that barely varies within a plane may still vary between planes."""
 SEPARABILITY_POWER = 0.6
 """At 0.5 a feature would weigh as its ratio of deviations between and within the classes."""
-DISCRIMINANT_WEIGHT, DISCRIMINANT_RIDGE = 1.1, 0.86
-"""Fisher's directions count about as much as all single features, and are half shrunk towards those."""
 KERNEL_WIDTH, MASK_KERNEL_WIDTH = 1.9, 1.4
 """In deviations of the examples. Strokes need a wider kernel, to reach what they did not touch."""
 THIN_RATIO = 0.65
 """The Fisher ratio of the finest local features at which classes count as half thin. Vessels have 1."""
 THIN_CONTRAST = (0.15, 0.4)
 """Local contrast holds a tenth of the difference in colour for a disc 20 pixels wide, and most for a line."""
-THIN_WEIGHT = 0.3
-"""What is left of the other features' weight for thin classes: they are the same just beside a line."""
+ENOUGH_EXAMPLES = 300
+"""Of a class. Past this many, more pixels are longer strokes and not more of them."""
 SIZE_EXPONENT = 0.78
 """A class weighs as its estimated area to this power. Strokes show no borders, so at 0 small ones swell."""
 LEAST_AREA = 50
@@ -85,6 +83,17 @@ CERTAIN_LEAD = 0.93
 MOST_LOST = 1.2
 """Just over a certain lead, so that distance cannot do more than overturn one."""
 
+# Fitting: which classes are lines
+
+LINE_POINTS = 2000
+"""Pixels among which a class is sought. Cracks that cover 1% still have 20."""
+LINES_AREA = 0.45
+"""A class that covers more of a plane is the ground between lines, if anything."""
+CHORD, CHORD_POINTS = 16, (8, 48)
+"""A class's chords are followed this many pixels each way, from a few of its points and then from more."""
+SOLID, SLENDER = 2.3, (3.2, 4)
+"""Ratios of the longest chord to the shortest. Nuclei have under 3, rods about 3.3, and vessels over 4."""
+
 # Fitting: corrections
 
 SURE_LEAD = 0.3
@@ -105,6 +114,8 @@ FRONT_LENGTH = (30, 70)
 """The steps of the grid over which a correction's front fades, from scattered classes to compact ones."""
 FRONT_TOLL, FRONT_LIKENESS = 10, 0.7
 """A step costs up to 10 more on ground that is less like the correction than this, as it does for reach."""
+FRONT_ROOM = 0.2
+"""Of the d² from a correction to its class's earlier examples: the least that its front takes as like it."""
 FRONT_CORE = 0.8
 """The corrected region is where the front is this strong, and this share of it gets the lead below."""
 CORRECTED_LEAD = 0.6
@@ -166,6 +177,21 @@ FIRST_THRESHOLD = 0.99
 """Only a sample's feeding is above this, so the samples fire first."""
 SAMPLE_EVIDENCE = 2.0
 """Twice a certain lead, so that pooling carries a sample to its neighbours."""
+
+# Applying: lines
+
+STRAIGHT, ON_CREST = 1.2, 0.6
+"""A line neuron is ready above a straightness that noise seldom keeps up, and half a ridge's height."""
+LINE_WAVES = 60
+"""How far a front runs. With the ridges' own windows, that stays within the margin of a tile."""
+SEED_LEAD = 0.2
+"""A front starts where its class leads by this much. From less, it would grow specks into pieces."""
+LINE_LENIENCE = 20
+"""Multiplies ν where there are lines, whose faint parts have nearly the colour of the ground."""
+ON_LINE, OFF_LINE = 1.8, 0.25
+"""A class gains enough where its line neuron fires to outlast the ground's linking, and loses elsewhere."""
+FLANK, LOW_PEAK = 0.5, 0.3
+"""It loses up to this much more on a ridge's flank, unless the ridge is low beside the sampled ones."""
 
 # Applying: the background and the scale of storage
 

@@ -5,7 +5,7 @@ towards its own class are taken, and only where its front reaches or the pixels 
 """
 
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import astuple, replace
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -22,10 +22,11 @@ from pcnn_desktop.methods.competitive import constants
 from pcnn_desktop.methods.competitive.classifier import Classifier, class_weights, on_grid
 from pcnn_desktop.methods.competitive.evidence import certain, lead_of
 from pcnn_desktop.methods.competitive.learning import Learned, fit_afresh, found
+from pcnn_desktop.methods.competitive.lines import find_lines
+from pcnn_desktop.methods.competitive.metric import Metric
 from pcnn_desktop.methods.competitive.reach import distances
 from pcnn_desktop.methods.competitive.sampling import Pixels, first_of_each, join
 from pcnn_desktop.methods.competitive.strokes import Painted, rounds_of, strokes_of
-from pcnn_desktop.methods.competitive.tuning import ClassLayout
 
 _CHECKPOINTS, _LATEST = 8, 4
 """Every eighth round is remembered, and the latest few, so that Undo or erasing repeats few rounds."""
@@ -99,9 +100,8 @@ def _corrected(
     before = on_grid(evidence, grid) + fronts
     pool(before, grid.links, 1, grid.thickness)
     for layer, pixels in missed.items():
-        others = training.examples.only(training.layer != layer)
-        likeness = _likeness(fresh.classifier, grid, pixels, others)
-        reached[layer] = _front(grid, pixels, likeness, length)
+        likeness, passable = _likeness(fresh.classifier.metric, grid, pixels, learned.training.examples)
+        reached[layer] = _front(grid, pixels, passable, length)
         repeats = np.cumprod(earlier.numbers == classes[layer]).sum() / constants.KEPT_PIXELS
         # Whoever corrects one class again and again has not accepted the result.
         most = allowed * (1 + constants.INSISTENCE * repeats)
@@ -127,14 +127,13 @@ def _corrected(
                 * reached[layer]
             )
 
-    old, new = (np.array([each.reach, *astuple(each.class_layout)]) for each in (learned, fresh))
-    strength, *layout = (old + constants.TUNING_STEP * (new - old)).tolist()
+    layout = replace(fresh.class_layout, lines=find_lines(training, classifier.evidence, features))
     return replace(
         learned,
         training=training,
         classifier=classifier,
-        class_layout=ClassLayout(*layout),
-        reach=strength,
+        class_layout=learned.class_layout.towards(layout, constants.TUNING_STEP),
+        reach=learned.reach + constants.TUNING_STEP * (fresh.reach - learned.reach),
         accepted=accepted,
         corrected=corrected,
         fronts={**learned.fronts, painted.plane: flat.reshape(fronts.shape)},
@@ -163,17 +162,27 @@ def _emphasised(examples: Pixels, corrections: Sequence[Pixels]) -> Pixels:
     return every.only(np.argsort(every.lots, kind="stable"))
 
 
-def _likeness(classifier: Classifier, grid: CoarseGrid, pixels: Pixels, others: Pixels) -> Array:
-    """At each point of the grid, from 0 where it is like one of the `others` to 1 where like the `pixels`."""
-    points = classifier.metric.embed(grid.features)
+def _likeness(metric: Metric, grid: CoarseGrid, pixels: Pixels, examples: Pixels) -> tuple[Array, Array]:
+    """At each point of the grid, from 0 where it is like another class's earlier `examples` to 1 where like
+    the `pixels`.
 
-    def nearest(some: Pixels, count: int) -> Array:
-        own = classifier.metric.embed(some.features[:, :count])
-        closest = (np.square(own).sum(axis=0)[:, None] - 2 * own.T @ points).min(axis=0)
+    The second is for their front. It has room in proportion to how new they are to their class, so that it
+    fills an object whose twin was sampled as another class.
+    """
+    points, own = metric.embed(grid.features), examples.numbers == pixels.numbers[0]
+
+    def nearest(some: Pixels, count: int, points: Array) -> Array:
+        known = metric.embed(some.features[:, :count])
+        closest = (np.square(known).sum(axis=0)[:, None] - 2 * known.T @ points).min(axis=0)
         return np.maximum(closest + np.einsum("ij,ij->j", points, points), 0)
 
-    to_others = nearest(others, _COMPARED)
-    return to_others / (to_others + nearest(pixels, constants.KEPT_PIXELS) + 1e-9)
+    to_others, to_pixels = (
+        nearest(examples.only(~own), _COMPARED, points),
+        nearest(pixels, constants.KEPT_PIXELS, points),
+    )
+    novelty = nearest(examples.only(own), _COMPARED, metric.embed(pixels.features)).mean()
+    room = np.maximum(to_others, constants.FRONT_ROOM * novelty)
+    return to_others / (to_others + to_pixels + 1e-9), room / (room + to_pixels + 1e-9)
 
 
 def _trust(likeness: Array, lead: Array, change: Array, most: float) -> Array:

@@ -19,6 +19,7 @@ from pcnn_desktop.methods.competitive.augmentation import with_borders, with_dri
 from pcnn_desktop.methods.competitive.bit_depth import magnitudes
 from pcnn_desktop.methods.competitive.classifier import Classifier, check_distinct, class_weights, on_grid
 from pcnn_desktop.methods.competitive.evidence import certain
+from pcnn_desktop.methods.competitive.lines import find_lines
 from pcnn_desktop.methods.competitive.metric import learn_metric
 from pcnn_desktop.methods.competitive.model import CompetitiveModel
 from pcnn_desktop.methods.competitive.palette import colours_of, learn_palette
@@ -87,8 +88,10 @@ def found(strokes: Sequence[Painted], shown: Plane | None, settings: Settings, p
         features = features_of(plane, basis, stage, keep=plane is shown or len(strokes) == 1)
         training = training.with_plane(painted, features)[0].with_samples(painted, features)[0]
         if index == fullest:
-            grid = features.grid
-    return fit_afresh(training, fullest, strokes[fullest].sampled.plane, grid, settings)
+            judged = features
+    learned = fit_afresh(training, fullest, strokes[fullest].sampled.plane, judged.grid, settings)
+    lines = find_lines(training, learned.classifier.evidence, judged)
+    return replace(learned, class_layout=replace(learned.class_layout, lines=lines))
 
 
 def fit_afresh(

@@ -1,7 +1,7 @@
 """A fitted model: all that carries over to a plane with no samples, and its form as plain arrays."""
 
 from collections.abc import Mapping
-from dataclasses import astuple, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
@@ -24,6 +24,7 @@ from pcnn_desktop.methods.competitive.bit_depth import magnitudes, storage_scale
 from pcnn_desktop.methods.competitive.classifier import Classifier, class_weights, on_grid
 from pcnn_desktop.methods.competitive.evidence import Evidence, certain
 from pcnn_desktop.methods.competitive.exposure import Exposure, match_exposure
+from pcnn_desktop.methods.competitive.lines import Lines
 from pcnn_desktop.methods.competitive.metric import Metric
 from pcnn_desktop.methods.competitive.palette import Palette, colours_of
 from pcnn_desktop.methods.competitive.tuning import ClassLayout, Tuning, tune
@@ -32,6 +33,7 @@ _FEWEST_POINTS = 50
 _MATCHED_POINTS = 1000
 _MOST_EXAMPLES = 20_000
 _BACKGROUND = "background_ends", "background_spans", "background_noise"
+_LINES = "line_strengths", "line_colours"
 _MOST_MODES = 2 * MAX_CLASSES
 
 
@@ -127,8 +129,9 @@ class CompetitiveModel:
 
     def arrays(self) -> Fitted:
         """The model as a file stores it."""
-        basis, classifier, palette = self.basis, self.classifier, self.palette
+        basis, classifier, palette, lines = self.basis, self.classifier, self.palette, self.class_layout.lines
         return {
+            **({"line_strengths": lines.strengths, "line_colours": lines.colours} if lines else {}),
             "classes": classifier.classes,
             "channel_origin": basis.origin,
             "channel_span": basis.span,
@@ -146,7 +149,7 @@ class CompetitiveModel:
             "palette_weights": palette.weights,
             "palette_typical": palette.typical,
             "contrast": np.array([palette.contrast]),
-            "character": np.array(astuple(self.class_layout)),
+            "character": self.class_layout.numbers,
             "feature_size": np.array([self.feature_size]),
             "remoteness": np.array([self.remoteness]),
             "magnitudes": self.magnitudes,
@@ -178,11 +181,12 @@ class CompetitiveModel:
             targets, weights, exponent = certain(layer, len(classes)), class_weights(layer), 0.0
             backgrounds = (BackgroundLevel.of_palette(palette, basis.of(0)),)
             sizes = np.array([0, backgrounds[0].ends[0, 0], palette.contrast])
+        lines = Lines(*read(np.float64, *_LINES)) if _LINES[0] in fitted else None
         return cls(
             basis,
             Classifier(classes, Metric(origin, projection), points, targets, weights, float(exponent)),
             palette,
-            ClassLayout(*fitted["character"].tolist()),
+            replace(ClassLayout(*fitted["character"].tolist()), lines=lines),
             float(fitted["feature_size"][0]),
             float(fitted["remoteness"][0]),
             backgrounds,
@@ -243,6 +247,8 @@ def check_arrays(fitted: Fitted, channels: int) -> None:
         ranges = ((planes, 2, components), -1e16, 1e16), ((planes, 2), 0, 1e5), ((planes,), 0, 1e5)
         expected |= zip(_BACKGROUND, ranges, strict=True)
         expected["magnitudes"] = (3,), -1e16, 1e16
+    if _LINES[0] in fitted:
+        expected |= zip(_LINES, (((classes,), 0, 1), ((classes, components), -1e9, 1e9)), strict=True)
     for name, (shape, low, high) in expected.items():
         array, kinds = fitted[name], "ui" if name in ("classes", "levels", "layer") else "f"
         if array.shape != shape or array.dtype.kind not in kinds:

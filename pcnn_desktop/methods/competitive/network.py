@@ -19,12 +19,13 @@ from pcnn_desktop.methods.competitive.feeding import (
     pin,
     turn_into_feeding,
 )
+from pcnn_desktop.methods.competitive.lines import follow_lines
 from pcnn_desktop.methods.competitive.tuning import Tuning
 
 
-def watched_stages(samples: Bytes | None) -> tuple[str, ...]:
+def watched_stages(samples: Bytes | None, tuning: Tuning) -> tuple[str, ...]:
     """The stages that `pooled_evidence` shows to its `watch`."""
-    return "evidence", *("samples",) * (samples is not None), "pooling"
+    return "evidence", *("samples",) * (samples is not None), "pooling", *("lines",) * bool(tuning.lines)
 
 
 def pooled_evidence(
@@ -48,6 +49,10 @@ def pooled_evidence(
     progress(0.75, "Pooling the evidence")
     pool(layers, features.links, tuning.radius, features.pyramid.thickness)
     watch("pooling", layers)
+    if tuning.lines:
+        progress(0.8, "Following lines")
+        follow_lines(layers, features, tuning.lines, classes, samples)
+        watch("lines", layers)
     return layers
 
 

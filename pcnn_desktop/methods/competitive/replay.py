@@ -19,6 +19,7 @@ from pcnn_desktop.core.progress import silent
 from pcnn_desktop.core.view import View
 from pcnn_desktop.engine.stages import STAGES
 from pcnn_desktop.features.plane_features import PlaneFeatures, features_of
+from pcnn_desktop.methods.competitive import constants
 from pcnn_desktop.methods.competitive.evidence_map import evidence_map
 from pcnn_desktop.methods.competitive.feeding import GAIN, add_enlarged
 from pcnn_desktop.methods.competitive.model import Adaptation
@@ -28,6 +29,8 @@ WHOLE_VALUES = 2**21
 """If the feeding has no more values than this, all of the plane is replayed, and once."""
 _RADII = 8
 """Pooling carries under 0.0004 of a difference further than this many of its radii."""
+_ALONG_LINES = 2 * constants.LINE_WAVES + 40
+"""A rival's front can stop a class's, and a ridge is measured over 40 pixels."""
 _LATTICE = 16
 """A part starts at a multiple of this, so that its evidence is interpolated between the same pixels."""
 _KEPT = 5
@@ -47,7 +50,7 @@ class Replay:
         self._evidence, self._tuning, self._before = adapted.evidence, adapted.tuning, adapted.before
         self._classes, self._samples, self._pulls, self._shape = classes, samples, pulls, plane.shape
         self._parts: deque[tuple[Box, Array]] = deque(maxlen=_KEPT)
-        acting = {*self._before, *pulls, *watched_stages(samples)}
+        acting = {*self._before, *pulls, *watched_stages(samples, adapted.tuning)}
         self.names = tuple(name for name in STAGES if name in acting)
 
     def log_odds(self, view: View) -> Array:
@@ -73,6 +76,7 @@ class Replay:
     def _replayed(self, box: Box) -> Array:
         whole = self._features()
         strides, margin = whole.grid.strides, _RADII * self._tuning.radius + _LATTICE
+        margin += _ALONG_LINES * bool(self._tuning.lines)
         margins = (margin / whole.pyramid.thickness, margin, margin)[-len(box) :]
         steps = *strides[:-2], *(math.lcm(stride, _LATTICE) for stride in strides[-2:])
         around = tuple(

@@ -17,6 +17,7 @@ from pcnn_desktop.features.plane_features import CoarseGrid
 from pcnn_desktop.features.slices import components_of, eroded, thickness_of
 from pcnn_desktop.methods.competitive import constants
 from pcnn_desktop.methods.competitive.evidence import lead
+from pcnn_desktop.methods.competitive.lines import Lines
 from pcnn_desktop.methods.competitive.reach import reach
 
 
@@ -27,6 +28,18 @@ class ClassLayout:
     compact: float
     textured: float
     thin: float = 0.0
+    lines: Lines | None = None
+
+    @property
+    def numbers(self) -> Array:
+        """All but the lines."""
+        return np.array([self.compact, self.textured, self.thin])
+
+    def towards(self, other: "ClassLayout", share: float) -> "ClassLayout":
+        """A share of the way to another."""
+        lines = self.lines and other.lines and self.lines.towards(other.lines, share)
+        compact, textured, thin = (self.numbers + share * (other.numbers - self.numbers)).tolist()
+        return ClassLayout(compact, textured, thin, lines)
 
 
 @dataclass(frozen=True)
@@ -37,10 +50,12 @@ class Tuning:
     radius: float
     lenience: float
     reach: float = 0.0
+    lines: Lines | None = None
 
     def at_stride(self, stride: int) -> "Tuning":
-        """For a preview, in which the colours around a pixel are those of other objects."""
-        return replace(self, radius=self.radius / stride, lenience=self.lenience * stride**2)
+        """For a preview, which has lost the lines, and whose nearby colours are those of other objects."""
+        lines = self.lines if stride == 1 else None
+        return replace(self, radius=self.radius / stride, lenience=self.lenience * stride**2, lines=lines)
 
 
 def tune(class_layout: ClassLayout, settings: Settings, plane: Plane, grid: CoarseGrid) -> Tuning:
@@ -54,7 +69,10 @@ def tune(class_layout: ClassLayout, settings: Settings, plane: Plane, grid: Coar
     radius = finer * (constants.RADIUS + constants.TEXTURE_RADIUS * flat * class_layout.textured)
     radius += constants.COMPACT_RADIUS * compact * grid.stride
     lenience = finer * (constants.LENIENCE + constants.TEXTURE_LENIENCE * class_layout.textured)
-    return Tuning(beta, radius * beta / usual, smoothing * lenience)
+    lines = class_layout.lines
+    followed = lines if beta and lines and lines.strengths.any() else None
+    lenience *= constants.LINE_LENIENCE ** float(followed.strengths.max() if followed else 0)
+    return Tuning(beta, radius * beta / usual, smoothing * lenience, lines=followed)
 
 
 def choose_reach(class_layout: ClassLayout, evidence: Array, strokes: Mask, grid: CoarseGrid) -> float:

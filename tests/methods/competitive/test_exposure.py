@@ -19,8 +19,8 @@ def well(positive_rows, seed, shot_noise=True, light=1.0):
 
 
 def version_1(fitted):
-    """The arrays that 1.0.0 would have kept of this fit."""
-    newer = "background", "magnitudes", "features", "targets", "weights", "size_exponent"
+    """The arrays of this fit in the form that 1.0.0 kept, but with today's features."""
+    newer = "background", "magnitudes", "line", "targets", "weights", "size_exponent"
     older = {"layer": fitted["targets"].argmax(axis=0), "character": fitted["character"][:2]}
     return {name: array for name, array in fitted.items() if not name.startswith(newer)} | older
 

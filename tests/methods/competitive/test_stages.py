@@ -5,8 +5,19 @@ import numpy as np
 import pytest
 from scipy.ndimage import gaussian_filter
 
-from pcnn_desktop.methods.competitive import constants
-from scripts.generated_scenes import bacteria, cracks, draw_strokes, plants, textures, tissue
+from pcnn_desktop.features import components
+from pcnn_desktop.features.kinds import VERSION_1_KINDS
+from pcnn_desktop.methods.competitive import constants, metric
+from scripts.generated_scenes import (
+    bacteria,
+    draw_strokes,
+    many_bands,
+    plants,
+    rings,
+    textures,
+    tissue,
+    vessels,
+)
 from tests.methods.competitive.scenes import apply, discs, fit, mean_iou, picture, segment, smooth_noise
 
 
@@ -44,14 +55,6 @@ def noisier_image():
     return mean_iou(apply(soft + np.random.default_rng(0).normal(0, 15, truth.shape), model).labels, truth)
 
 
-def uneven_light():
-    """The two strokes lie far apart, where the light differs by more than the classes do."""
-    truth, samples = discs(radius=15), np.zeros((120, 160), np.uint8)
-    light = 25 * smooth_noise(truth.shape, 120, seed=3) + 0.4 * np.arange(160)
-    samples[30:50, 38:42], samples[90:110, 138:142] = 1, 2
-    return mean_iou(segment(picture(truth, levels=(100, 125)) + light, samples, reach=0).labels, truth)
-
-
 def other_slices():
     """The slices are so small that the coarse levels hardly vary within one, but they do between them."""
     random = np.random.default_rng(2)
@@ -69,12 +72,12 @@ STAGES = {
     "drift augmentation": (noisier_image, {"GAIN_SPREAD": 0, "FOCUS_SPREAD": 0, "OFFSET_SPREAD": 0}),
     "local contrast": (from_strokes(grey_tissue, 1, 3), {"CONTRAST_WEIGHT": 0}),
     "least variance": (other_slices, {"LEAST_VARIANCE": 0}),
-    "chance variance": (uneven_light, {"CHANCE_PIXELS": 1e9}),
-    "thin classes": (from_strokes(cracks, 0, 2), {"THIN_RATIO": 1e3}),
-    "discriminants": (from_strokes(textures, 2), {"DISCRIMINANT_WEIGHT": 0}),
-    "weights by area": (from_strokes(cracks, 1, 2), {"SIZE_EXPONENT": 0}),
+    "chance variance": (from_strokes(many_bands, 0), {"CHANCE_PIXELS": 1e9}),
+    "thin classes": (from_strokes(bacteria, 3), {"THIN_RATIO": 1e3}),
+    "weights by area": (from_strokes(vessels, 3), {"SIZE_EXPONENT": 0}),
+    "line neurons": (from_strokes(vessels, 0, 1), {"SLENDER": (1e3, 2e3)}),
     "self-training": (from_strokes(plants, 0, 2), {"ADOPTED_WEIGHT": 1e-6}),
-    "pooling": (from_strokes(grey_tissue, 1, 3), {"RADIUS": 0, "TEXTURE_RADIUS": 0, "COMPACT_RADIUS": 0}),
+    "pooling": (from_strokes(textures, 1, 4), {"RADIUS": 0, "TEXTURE_RADIUS": 0, "COMPACT_RADIUS": 0}),
     "local colours": (from_strokes(bacteria, 0, 3), {"LENIENCE": 1e6}),
 }
 
@@ -86,3 +89,17 @@ def test_the_result_is_worse_without(stage, monkeypatch):
     for name, value in without.items():
         monkeypatch.setattr(constants, name, value)
     assert whole > max(score() + 0.01, 0.55)
+
+
+def test_the_result_is_worse_without_relief(monkeypatch):
+    score = from_strokes(rings, 0, 1, 2)
+    whole = score()
+    monkeypatch.setattr(components, "CURRENT_KINDS", VERSION_1_KINDS)
+    assert whole > score() + 0.02
+
+
+def test_the_result_is_worse_without_the_scorer_of_relevance(monkeypatch):
+    score = from_strokes(rings, 0, 1, 2)
+    whole = score()
+    monkeypatch.setattr(metric, "relevance", lambda scatters: (0, 0))
+    assert whole > score() + 0.02
