@@ -51,6 +51,7 @@ class ObjectsPanel(QWidget):
         self._query = Query(shell.session, _listing, Policy.LATEST)
         self._query.setParent(self)
         self.caption = text_label(bold=True, wrap=False)
+        self.unit = describe(text_label(muted=True, wrap=False), "Unit", "The unit of the table's lengths")
         self.kinds = describe(text_label(muted=True, wrap=False), "Splitting", KINDS_TIP)
         self.edge = describe(
             QCheckBox("Leave out objects at the edge"), "Leave out objects at the edge",
@@ -66,6 +67,7 @@ class ObjectsPanel(QWidget):
         )
         top = row(
             self.caption,
+            self.unit,
             self.kinds,
             self.edge,
             self.conditions,
@@ -73,7 +75,7 @@ class ObjectsPanel(QWidget):
             export,
             spacing=10,
         )
-        top.setStretch(3, 1)
+        top.setStretch(4, 1)
         left, halves = QWidget(), QSplitter()
         left.setLayout(column(top, self.table, spacing=4))
         halves.addWidget(left)
@@ -112,12 +114,13 @@ class ObjectsPanel(QWidget):
         listing, session = self._query.answer, self._session
         if listing is None:
             self.caption.setText("No objects yet")
+            self.unit.clear()
             return
         count, size = len(listing.numbers), listing.objects.unit.image.pixel_size
         where = " around the view" * bool(session.outcome and session.outcome.screen)
         stale = session.runner.outdated and not session.runner.busy
         self.caption.setText(f"{count:,} object{'s' * (count != 1)}{where}{' (outdated)' * stale}")
-        describe(self.caption, "Count", f"Lengths are in {size.unit if size else 'pixels'}")
+        self.unit.setText(f"in {size.unit if size else 'pixels'}")
 
     def _show(self) -> None:
         listing, bars = self._query.answer, (self.table.horizontalScrollBar(), self.table.verticalScrollBar())
