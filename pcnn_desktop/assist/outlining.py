@@ -77,15 +77,17 @@ def propose(folder: Path, rgb: Bytes, box: View, prompt: Prompt, progress: Progr
     merits = [masks.merit(*each, usual) for each in zip(raw, tidy, expected, strict=True)]
     order = masks.distinct(tidy, merits)
     first = masks.likeliest(
-        [tidy[each] for each in order], [merits[each] for each in order], size_known=bool(usual)
+        [tidy[each] for each in order], [merits[each] for each in order], places[0], size_known=bool(usual)
     )
     rank = first if prompt.rank is None else prompt.rank % len(order)
-    mask = tidy[order[rank]]
+    mask, meant = tidy[order[rank]], places[:1]
     if len(places) > 1:
         seen = ((places >= 0) & (places < 1)).all(axis=1)
         mask = network.refined(rgb, raw[order[rank]], places[seen], inside[seen].tolist())
-        mask = masks.tidied(mask, places[seen & inside])
-    return Proposal(masks.mask_spans(masks.tightened(mask), box), rank, len(order), max(merits), box)
+        mask = masks.tidied(mask, meant := places[seen & inside])
+    return Proposal(
+        masks.mask_spans(*masks.trimmed(mask, rgb, box, meant)), rank, len(order), max(merits), box
+    )
 
 
 def ever_closer(ask: Callable[[View, Prompt], Proposal], box: View, prompt: Prompt) -> Iterator[Proposal]:

@@ -29,6 +29,7 @@ class Sam:
     def __init__(self, folder: Path) -> None:
         self.device = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
         self._model = _read(folder).to(self.device).eval().requires_grad_(False)
+        self._model.vision_encoder.to(memory_format=torch.channels_last)
         self._embeddings: OrderedDict[bytes, list[torch.Tensor]] = OrderedDict()
         self._first_click: tuple[object, tuple[Array, Array]] | None = None
 

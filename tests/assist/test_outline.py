@@ -74,6 +74,26 @@ def test_spans_are_the_mask_enlarged(size):
     assert np.array_equal(found[5:, 7:], enlarged > 0) and not found[:5].any() and not found[:, :7].any()
 
 
+def test_of_a_cell_and_a_pair_the_one_that_is_centred_on_the_click_is_offered():
+    cell, other = discs((256, 256), (100, 100, 14), (100, 127, 14))
+    candidates = [np.where(each, 9.0, -9.0) for each in (cell, cell | other)]
+    for column, meant in ((98, 0), (102, 0), (113, 1)):
+        assert (
+            masks.likeliest(candidates, [0.5, 0.8], np.array((100, column)) / 256, size_known=False) == meant
+        )
+
+
+@pytest.mark.parametrize("colours", [((20, 20, 20), (200, 200, 200)), ((240, 150, 200), (80, 40, 140))])
+def test_a_small_object_loses_its_halo_and_keeps_its_dark_spot(colours):
+    box, place = View(30, 50, 542, 562), np.array([[200.5, 300.5]]) / 512
+    cell, spot = discs(box.shape, (200, 300, 9), (202, 303, 2))
+    rgb = np.array(colours, np.uint8)[(cell & ~spot).astype(int)]
+    logits = 22 - 2 * np.hypot(*(2 * np.indices((256, 256)) + 0.5 - [[[200]], [[300]]]))
+    found = np.zeros((box.bottom, box.right), bool)
+    fill(found, masks.mask_spans(*masks.trimmed(logits, rgb, box, place)), True)
+    assert iou(found[30:, 50:], cell) > 0.97 and found[30:, 50:][spot].all()
+
+
 @pytest.mark.parametrize(("radius", "looks"), [(350, 1), (100, 2), (4, 3)])
 def test_a_small_object_is_looked_at_from_closer_up(radius, looks):
     spans, boxes = spans_of(*discs((1400, 1400), (1000, 1020, radius))), []
