@@ -4,6 +4,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from functools import partial
 
+from pcnn_desktop.core.errors import InputError
 from pcnn_desktop.core.image import Image
 from pcnn_desktop.core.parameters import Settings
 from pcnn_desktop.core.progress import Progress, silent
@@ -45,7 +46,17 @@ def result_of(
         part = Part(range(project_image.image.planes)[plane:][:1])
     if part and part.view and part.view.stride > project.reduction:
         project = replace(project, cleanup=_geometry(project))
-    training = training_of(project, project_image, cache=(cache := cache or Cache()))
+    cache = cache or Cache()
+    try:
+        training = training_of(project, project_image, cache=cache)
+    except InputError:
+        if model_only or not project_image.approval:
+            raise
+        # An approval stands while the samples are unfinished, over the run of a method that needs none.
+        unsampled = replace(project.with_background(None), method=catalogue.DEFAULT_WITHOUT_SAMPLES)
+        training = training_of(
+            unsampled.with_volume(project_image.approval.volume), project_image, cache=cache
+        )
     result = loop.segment(training, project_image, progress, part=part, model_only=model_only, cache=cache)
     return result if model_only else with_finished_classes(result, project, project_image)
 

@@ -177,3 +177,12 @@ def test_a_batch_is_redone_when_a_class_of_its_edits_is_renamed(project, tmp_pat
     source = Input(tmp_path / "discs.tif", name="discs.tif")
     renamed = (project.with_classes([replace(default_class(3), name=name)]) for name in ("Dead", "Dying"))
     assert len({Procedure(project.images[0], each).fingerprint(source, {}) for each in renamed}) == 2
+
+
+def test_an_approval_stands_while_the_samples_are_unfinished(project):
+    approved = result_of(project, project.images[0])
+    project = project.with_image(replace(project.images[0], approval=approval_of(approved))).without_class(1)
+    result = result_of(project, project.images[0])
+    assert np.array_equal(result.objects.ids, approved.objects.ids) and result.classes == approved.classes
+    with pytest.raises(pcnn.InputError, match="second class"):
+        result_of(project, project.images[0], model_only=True)
