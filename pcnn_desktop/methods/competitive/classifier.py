@@ -9,7 +9,6 @@ import numpy as np
 from pcnn_desktop.core.arrays import Array, Bytes
 from pcnn_desktop.core.classes import ClassText
 from pcnn_desktop.core.errors import InputError
-from pcnn_desktop.core.threads import bands, spread
 from pcnn_desktop.engine.report import Note
 from pcnn_desktop.features.plane_features import CoarseGrid
 from pcnn_desktop.methods.competitive import constants
@@ -72,8 +71,7 @@ def class_weights(layer: Array, sizes: Array | float = 1.0) -> Array:
 
 def on_grid(evidence: Evidence, grid: CoarseGrid) -> Array:
     """The evidence at each point of a grid: (classes, rows, columns)."""
-    parts = spread(lambda part: evidence.of(grid.features[:, part]), bands(grid.valid.size, 4096))
-    return np.hstack(parts).reshape(-1, *grid.valid.shape)
+    return evidence.of(grid.features).reshape(-1, *grid.valid.shape)
 
 
 def check_distinct(training: TrainingSet, *, refuse: bool) -> tuple[Note, ...]:

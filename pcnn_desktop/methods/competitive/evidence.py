@@ -15,6 +15,7 @@ from pcnn_desktop.methods.competitive import constants
 from pcnn_desktop.methods.competitive.metric import Metric
 from pcnn_desktop.methods.competitive.sampling import first_of_each
 
+_CHUNK = 2304
 _PARTS = 4
 """Of the points of a fit. It is fixed, so that the sums do not depend on the cores."""
 _POINTS, _ROWS = 16, 4
@@ -35,7 +36,8 @@ class Evidence:
 
     def of(self, features: Array) -> Array:
         """The evidence, (classes, pixels), from (features, pixels)."""
-        return self.at(self.metric.embed(features))
+        parts = bands(max(features.shape[1], 1), _CHUNK)
+        return np.hstack(spread(lambda part: self.at(self.metric.embed(features[:, part])), parts))
 
     def at(self, points: Array) -> Array:
         """The same from points of the metric's space, (dimensions, points), which need not be clipped yet."""
