@@ -5,15 +5,15 @@ A model names the kinds that it was fitted on and cannot be fitted again, so a r
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from typing import TypeAlias
 
 import cv2
 import numpy as np
 
 from pcnn_desktop.core.arrays import Array
+from pcnn_desktop.core.threads import spread
 from pcnn_desktop.features.derivatives import ScaleSpace
-from pcnn_desktop.features.slices import as_slices, in_each_slice
+from pcnn_desktop.features.slices import as_slices
 
 Measure: TypeAlias = Callable[[ScaleSpace, int], Array]
 """Gives a kind's maps at one level of the pyramid."""
@@ -76,8 +76,14 @@ def _relief(space: ScaleSpace, level: int) -> Array:
     Unlike a curvature, it is nothing beside an edge or a line.
     """
     lightness = space.components[level][0]
-    hats = (partial(cv2.morphologyEx, op=op, kernel=_DISC) for op in (cv2.MORPH_TOPHAT, cv2.MORPH_BLACKHAT))
-    return np.sqrt([in_each_slice(hat, lightness) for hat in hats])
+    relief = np.empty((2, *lightness.shape), np.float32)
+
+    def measure(job: tuple[int, int]) -> None:
+        hat, out = (cv2.MORPH_TOPHAT, cv2.MORPH_BLACKHAT)[job[0]], as_slices(relief[job[0]])[job[1]]
+        np.sqrt(cv2.morphologyEx(as_slices(lightness)[job[1]], hat, _DISC), out=out)
+
+    spread(measure, np.ndindex(2, len(as_slices(lightness))))
+    return relief
 
 
 def _slope(space: ScaleSpace, level: int) -> Array:

@@ -14,7 +14,7 @@ from pcnn_desktop.features.plane_features import PlaneFeatures
 from pcnn_desktop.features.ridges import ridges, segments
 from pcnn_desktop.features.slices import as_slices
 from pcnn_desktop.methods.competitive import constants
-from pcnn_desktop.methods.competitive.evidence import Evidence, lead_of
+from pcnn_desktop.methods.competitive.evidence import Evidence, lead, lead_of
 from pcnn_desktop.methods.competitive.sampling import TrainingSet
 
 
@@ -44,36 +44,41 @@ def find_lines(training: TrainingSet, evidence: Evidence, features: PlaneFeature
     grid, classes = features.grid, len(training.classes)
     strengths, colours = np.zeros(classes), np.zeros((classes, len(noise)))
     scattered = grid.scattered[: constants.LINE_POINTS]
-    leader = evidence.of(grid.features[:, scattered]).argmax(axis=0)
+    leader = lead(evidence.of(grid.features[:, scattered]))[0]
     for own in range(classes):
         contrast = contrasts[:, layer == own].mean(axis=1)
         against = np.linalg.solve(noise, contrast)
-        colours[own], points = against / (against @ contrast + 0.01), scattered[leader == own]
-        if training.completeness < 1 and 0 < len(points) < constants.LINES_AREA * len(leader):
-            strengths[own] = _strength(evidence, own, features, points)
+        colours[own] = against / (against @ contrast + 0.01)
+    if training.completeness < 1:
+        # A few of its points show most classes to be solid.
+        (few, many), areas = constants.CHORD_POINTS, np.bincount(leader, minlength=classes)
+        small = np.flatnonzero((areas > 0) & (areas < constants.LINES_AREA * len(leader))).tolist()
+        first = _slenderness(evidence, features, {own: scattered[leader == own][:few] for own in small})
+        likely = {own: scattered[leader == own][:many] for own in small if first[own] >= constants.SOLID}
+        for own, ratio in _slenderness(evidence, features, likely).items():
+            strengths[own] = np.interp(ratio, constants.SLENDER, (0, 1))
     return Lines((1 - training.completeness) * strengths, colours)
 
 
-def _strength(evidence: Evidence, own: int, features: PlaneFeatures, points: Array) -> float:
-    """How far a class is made of lines. A few of its points show most classes to be solid."""
-    few, many = (points[:count] for count in constants.CHORD_POINTS)
-    if _slenderness(evidence, own, features, few) < constants.SOLID:
-        return 0.0
-    return float(np.interp(_slenderness(evidence, own, features, many), constants.SLENDER, (0, 1)))
-
-
-def _slenderness(evidence: Evidence, own: int, features: PlaneFeatures, points: Array) -> float:
-    """The typical ratio of a class's longest chord to its shortest, through some points of the grid."""
-    grid, shape = features.grid, features.guide.shape[1:]
+def _slenderness(evidence: Evidence, features: PlaneFeatures, through: dict[int, Array]) -> dict[int, float]:
+    """The typical ratio of each layer's longest chord to its shortest, through some points of the grid."""
+    if not through:
+        return {}
+    grid, shape, points = features.grid, features.guide.shape[1:], np.concatenate([*through.values()])
+    owners = np.repeat([*through], [*map(len, through.values())])
     thickness = features.pyramid.thickness if len(as_slices(features.guide[0])) > 1 else np.inf
     steps = segments(constants.CHORD, thickness)[:, ::2, -len(shape) :]
-    centres = np.multiply(np.transpose(np.unravel_index(points, grid.valid.shape)), grid.strides)
-    places = (centres[:, None, None] + steps).clip(0, np.subtract(shape, 1))
-    found = evidence.of(features.pyramid.at(*places.reshape(-1, len(shape)).T))
-    inside, middle = (found.argmax(axis=0) == own).reshape(places.shape[:-1]), steps.shape[1] // 2
+    centres = zip(np.unravel_index(points, grid.valid.shape), grid.strides, shape, strict=True)
+    places = [
+        np.add.outer(at * stride, steps[..., axis]).clip(0, side - 1).ravel()
+        for axis, (at, stride, side) in enumerate(centres)
+    ]
+    leader = lead(evidence.of(features.pyramid.at(*places)))[0].reshape(len(points), *steps.shape[:2])
+    inside, middle = leader == owners[:, None, None], steps.shape[1] // 2
     rays = np.array([inside[..., middle + 1 :], inside[..., middle - 1 :: -1]])
     chords = 1 + rays.cumprod(axis=-1).sum(axis=(0, -1))
-    return float(np.exp(np.log(chords.max(axis=1) / chords.min(axis=1)).mean()))
+    ratios = np.log(chords.max(axis=1) / chords.min(axis=1))
+    return {own: float(np.exp(ratios[owners == own].mean())) for own in through}
 
 
 def follow_lines(
