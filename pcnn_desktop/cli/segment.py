@@ -169,7 +169,8 @@ def _segment_one(
     start = output.parent / (output.stem.removesuffix(".ome").removesuffix("-labels") or output.stem)
     targets, left_out = export_targets(exporter, procedure.kinds, start)
     targets[find_kind("labels")] = output
-    _check_free((path for each in targets.items() for path in exporter.paths(*each)), read, options)
+    with segmented.result.resumable():
+        _check_free((path for each in targets.items() for path in exporter.paths(*each)), read, options)
     for kind, path in targets.items():
         for written in exporter.write(kind, path):
             terminal.say(str(written))

@@ -70,6 +70,18 @@ def find_kind(name: str) -> ExportKind:
     raise InputError(f"There is no export {name!r}. Choose from {', '.join(kind.name for kind in KINDS)}.")
 
 
+def size_obstacle(kind: ExportKind, pixels: int, fits_in_memory: bool) -> str | None:
+    """The part of `Exporter.obstacle` that is known before a result with so many pixels a plane is made."""
+    if kind.reads_runs and not (fits_in_memory and pixels <= MAX_PLANE_PIXELS):
+        return (
+            f"{kind.title} cannot be had from tiles, in which a region or an image this large is "
+            "segmented. Export the labels, or choose a reduction and no region."
+        )
+    if kind.name == "overlay" and pixels > MAX_PLANE_PIXELS:
+        return "The image is too large for an overlay picture. Choose a region or a reduction."
+    return None
+
+
 class Exporter:
     """Writes one result in any number of kinds, which share its objects.
 
@@ -84,13 +96,8 @@ class Exporter:
     def obstacle(self, kind: ExportKind) -> str | None:
         """Why this result cannot be written in a kind, as a sentence, or None if it can."""
         method = self.result.recipe.method
-        if kind.reads_runs and not self.result.fits_in_memory:
-            return (
-                f"{kind.title} cannot be had from tiles, in which a region or an image this large is "
-                "segmented. Export the labels, or choose a reduction and no region."
-            )
-        if kind.name == "overlay" and math.prod(self.result.image.shape) > MAX_PLANE_PIXELS:
-            return "The image is too large for an overlay picture. Choose a region or a reduction."
+        if found := size_obstacle(kind, math.prod(self.result.image.shape), self.result.fits_in_memory):
+            return found
         if kind.name == "probabilities" and not _gives_probabilities(self.result.units[0].run):
             return f"{method} gives no probabilities. Use the competitive method for those."
         if kind is OUTPUT and "output" not in self.result.units[0].run.fields:

@@ -128,6 +128,11 @@ class Result:
         """The same result with the labels and the objects of all its units at hand."""
         return self
 
+    @property
+    def store(self) -> object:
+        """While this is held, the same job finds its tiles done. None for a result in memory."""
+        return None
+
     def resumable(self) -> AbstractContextManager[None]:
         """If a block that uses this result is interrupted, the same job can later go on from there."""
         return nullcontext()

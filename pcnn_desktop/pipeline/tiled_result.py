@@ -29,6 +29,7 @@ from pcnn_desktop.pipeline.object_layer import ObjectLayer
 from pcnn_desktop.pipeline.objects import EditedObjects, Location, Objects, UnitObjects
 from pcnn_desktop.pipeline.result import Result, UnitResult
 from pcnn_desktop.pipeline.stages import Stages
+from pcnn_desktop.pipeline.tile_store import TileStore
 from pcnn_desktop.pipeline.tiled_objects import ObjectTiles, Rows
 from pcnn_desktop.pipeline.tiles import Tile, TiledLabels
 from pcnn_desktop.pipeline.units import Unit, exceeds_memory, image_of, units_of, with_values
@@ -115,8 +116,12 @@ class TiledResult(Result):
             self.image, self.recipe, tuple(replace(sample, unit=each.unit, objects=each) for each in objects)
         )
 
+    @property
+    def store(self) -> TileStore:
+        return self.tiles.tiled.store
+
     def resumable(self) -> AbstractContextManager[None]:
-        return self.tiles.tiled.store.resumable()
+        return self.store.resumable()
 
 
 class TiledObjects(Objects):

@@ -1,5 +1,6 @@
 """What is in view is segmented first, and what a stroke changed is shown."""
 
+import gc
 from dataclasses import replace
 from functools import partial
 
@@ -7,14 +8,17 @@ import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 
+import pcnn_desktop as pcnn
 from pcnn_desktop.comparison import trials
 from pcnn_desktop.core.image import as_image
 from pcnn_desktop.core.marks import Mark, marks_of
+from pcnn_desktop.core.progress import silent
 from pcnn_desktop.core.view import View
 from pcnn_desktop.experiments import scenes
 from pcnn_desktop.gui.app import on_screen, runner
 from pcnn_desktop.gui.debugger.gallery import Gallery
 from pcnn_desktop.gui.debugger.probing import Prober
+from pcnn_desktop.pipeline import tile_store, tiles
 from pcnn_desktop.project.document import Document
 from pcnn_desktop.project.project import Project, ProjectImage
 from pcnn_desktop.project.segmenting import result_of
@@ -215,3 +219,26 @@ def test_trials_keep_to_the_region_or_to_the_middle_of_the_view(slide, large, se
     right = result_of(replace(large, method="threshold"), large.images[0]).labels == truth
     assert gallery.trials[0].scores["Accuracy"] == pytest.approx(right[box.slices].mean())
     assert gallery.trials[1].scores and ("region" if region else "view") in gallery.status.text()
+
+
+def test_a_region_is_segmented_once_for_all_exports_and_the_impossible_is_refused_first(
+    window, large, settle, monkeypatch, tmp_path
+):
+    monkeypatch.setattr(tile_store, "tile_folder", lambda: tmp_path / "tiles")
+    runs, real, session = [], tiles.TiledLabels._run, window.session
+    monkeypatch.setattr(tiles.TiledLabels, "_run", lambda *given: runs.append(real(*given)))
+    pcnn.save_image(large.images[0].image, tmp_path / "a.tif")
+    shown = replace(large.images[0], image=pcnn.read_image(tmp_path / "a.tif"), region=BOX)
+    session.open(Document(replace(large, images=(shown,))))
+    for _ in range(2):
+        assert session.full_result()(silent).labels.shape == BOX.shape
+        gc.collect()
+    warnings = []
+    session.warned.disconnect()
+    session.warned.connect(warnings.append)
+    window.commands["export-pulse-matrix"].trigger()
+    assert len(runs) == 1 and "cannot be had from tiles" in warnings[0]
+    session.open(Document())
+    settle(window)
+    gc.collect()
+    assert not [*(tmp_path / "tiles").iterdir()]

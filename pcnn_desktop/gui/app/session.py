@@ -60,6 +60,8 @@ class Session(QObject):
         self._set_aside: tuple[Document, Place, Display, bool, bool] | None = None
         self._identity: object = None
         self._shown: Outcome | None = None
+        self._tiles: object = None
+        """Those of the last full result, so that a slide is segmented once for all its exports."""
         self._moment = 1, 0
         """The step and the wave last sought, which a run with fewer of them does not change."""
         self.tasks = self.worker(Policy.ALL, lasting=True)
@@ -226,7 +228,7 @@ class Session(QObject):
         if project_image is None:
             raise InputError("There is no image. Open one first.")
         if ready is None or len(ready.planes) < project_image.image.planes:
-            return partial(result_of, project, project_image, model_only=self.model_only)
+            return partial(self._segment, project, project_image, self.model_only)
         result = replace(self.renamed(ready.result), image=project_image.image)
         return lambda progress: result
 
@@ -249,7 +251,13 @@ class Session(QObject):
             worker.close()
         wait_for_threads(CLOSING_SECONDS, workers)
 
+    def _segment(self, project: Project, shown: ProjectImage, model_only: bool, progress: Progress) -> Result:
+        result = result_of(project, shown, progress, model_only=model_only)
+        self._tiles = result.store
+        return result
+
     def _close_project(self) -> None:
+        self._tiles = None
         self.runner.want(None, start=False)
         for worker in self.findChildren(Worker):
             if worker.busy and worker not in self._lasting:

@@ -1,13 +1,15 @@
 """The Export menu. What it writes is always the full result of the present samples and settings."""
 
+import math
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
 from pcnn_desktop import api
 from pcnn_desktop.core.image import Image
+from pcnn_desktop.core.limits import MAX_PLANE_PIXELS
 from pcnn_desktop.core.progress import Progress, part
-from pcnn_desktop.export.kinds import KINDS, Exporter, ExportKind
+from pcnn_desktop.export.kinds import KINDS, Exporter, ExportKind, size_obstacle
 from pcnn_desktop.gui.app.actions import Command
 from pcnn_desktop.gui.app.shell import Shell
 from pcnn_desktop.gui.widgets import questions
@@ -47,11 +49,12 @@ def save_image(shell: Shell, image: Image, sources: Sequence[Image] = ()) -> Non
 def _export(shell: Shell, kind: ExportKind) -> None:
     session, project_image = shell.session, shell.session.project_image
     assert project_image
-    suffixes = [
-        each
-        for each in kind.suffixes
-        if each in FORMATS and (each != ".png" or project_image.image.planes == 1)
-    ]
+    pixels = math.prod((project_image.region or project_image.image).shape) // session.project.reduction**2
+    if obstacle := size_obstacle(kind, pixels, project_image.region is None):
+        session.warned.emit(obstacle)
+        return
+    as_png = project_image.image.planes == 1 and pixels <= MAX_PLANE_PIXELS
+    suffixes = [each for each in kind.suffixes if each in FORMATS and (each != ".png" or as_png)]
     filters = ";;".join(FORMATS[suffix] for suffix in suffixes)
     path = shell.ask_save(
         f"Export: {kind.title}", project_image.image.stem + kind.ending(project_image.image.planes), filters
