@@ -5,13 +5,14 @@ A model names the kinds that it was fitted on and cannot be fitted again, so a r
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import product
 from typing import TypeAlias
 
 import cv2
 import numpy as np
 
 from pcnn_desktop.core.arrays import Array
-from pcnn_desktop.core.threads import spread
+from pcnn_desktop.core.threads import bands, spread
 from pcnn_desktop.features.derivatives import ScaleSpace
 from pcnn_desktop.features.slices import as_slices
 
@@ -76,13 +77,16 @@ def _relief(space: ScaleSpace, level: int) -> Array:
     Unlike a curvature, it is nothing beside an edge or a line.
     """
     lightness = space.components[level][0]
-    relief = np.empty((2, *lightness.shape), np.float32)
+    relief, slices = np.empty((2, *lightness.shape), np.float32), as_slices(lightness)
 
-    def measure(job: tuple[int, int]) -> None:
-        hat, out = (cv2.MORPH_TOPHAT, cv2.MORPH_BLACKHAT)[job[0]], as_slices(relief[job[0]])[job[1]]
-        np.sqrt(cv2.morphologyEx(as_slices(lightness)[job[1]], hat, _DISC), out=out)
+    def measure(job: tuple[int, slice, int]) -> None:
+        depth, rows, index = job
+        top, hat = max(rows.start - len(_DISC), 0), (cv2.MORPH_TOPHAT, cv2.MORPH_BLACKHAT)[index]
+        found = cv2.morphologyEx(slices[depth, top : rows.stop + len(_DISC)], hat, _DISC)
+        np.sqrt(found[rows.start - top : rows.stop - top], out=as_slices(relief[index])[depth, rows])
 
-    spread(measure, np.ndindex(2, len(as_slices(lightness))))
+    rows = bands(slices.shape[1], max(2**18 // slices.shape[2], 64))
+    spread(measure, product(range(len(slices)), rows, range(2)))
     return relief
 
 

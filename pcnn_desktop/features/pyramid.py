@@ -113,14 +113,20 @@ def build_pyramid(plane: Plane, basis: Basis, progress: Progress) -> Pyramid:
     project(plane, basis, space.components[0])
     for level, coarser in enumerate(space.components[1:]):
         for component, reduced in zip(space.components[level], coarser, strict=True):
-            reduced[:] = space.coarser(component, level)
+            _copy(space.coarser(component, level), reduced)
     for level, maps in enumerate(levels):
         progress(1 - 0.7 / 2**level, "Measuring colour and texture")
         first = components
         for kind in (KINDS[name] for name in basis.kinds):
             if kind.measure and level in kind.levels:
-                maps[first : (first := first + (kind.maps or components))] = kind.measure(space, level)
+                _copy(kind.measure(space, level), maps[first : (first := first + (kind.maps or components))])
     return Pyramid(levels, order, thickness)
+
+
+def _copy(source: Array, target: Array) -> None:
+    """On all cores if it is large, since memory is slow to be first written."""
+    values, flat = source.ravel(), target.ravel()
+    spread(lambda part: np.copyto(flat[part], values[part]), bands(flat.size, 2**19))
 
 
 @compiled()
