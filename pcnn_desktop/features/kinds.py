@@ -5,16 +5,15 @@ A model names the kinds that it was fitted on and cannot be fitted again, so a r
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import product
+from functools import partial
 from typing import TypeAlias
 
 import cv2
 import numpy as np
 
 from pcnn_desktop.core.arrays import Array
-from pcnn_desktop.core.threads import bands, spread
 from pcnn_desktop.features.derivatives import ScaleSpace
-from pcnn_desktop.features.slices import as_slices
+from pcnn_desktop.features.slices import as_slices, filtered
 
 Measure: TypeAlias = Callable[[ScaleSpace, int], Array]
 """Gives a kind's maps at one level of the pyramid."""
@@ -77,16 +76,13 @@ def _relief(space: ScaleSpace, level: int) -> Array:
     Unlike a curvature, it is nothing beside an edge or a line.
     """
     lightness = space.components[level][0]
-    relief, slices = np.empty((2, *lightness.shape), np.float32), as_slices(lightness)
+    relief = np.empty((2, *lightness.shape), np.float32)
 
-    def measure(job: tuple[int, slice, int]) -> None:
-        depth, rows, index = job
-        top, hat = max(rows.start - len(_DISC), 0), (cv2.MORPH_TOPHAT, cv2.MORPH_BLACKHAT)[index]
-        found = cv2.morphologyEx(slices[depth, top : rows.stop + len(_DISC)], hat, _DISC)
-        np.sqrt(found[rows.start - top : rows.stop - top], out=as_slices(relief[index])[depth, rows])
+    def hat(kind: int, rows: Array) -> Array:
+        return np.sqrt(cv2.morphologyEx(rows, kind, _DISC))
 
-    rows = bands(slices.shape[1], max(2**18 // slices.shape[2], 64))
-    spread(measure, product(range(len(slices)), rows, range(2)))
+    for kind, out in zip((cv2.MORPH_TOPHAT, cv2.MORPH_BLACKHAT), relief, strict=True):
+        filtered(partial(hat, kind), lightness, len(_DISC), out)
     return relief
 
 

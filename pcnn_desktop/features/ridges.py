@@ -10,8 +10,9 @@ import numpy as np
 from pcnn_desktop.core.arrays import Array
 from pcnn_desktop.core.jit import compiled
 from pcnn_desktop.core.rows import row_bands
+from pcnn_desktop.core.simd.lanes import larger, load, repeated, store_first, within
 from pcnn_desktop.core.threads import spread
-from pcnn_desktop.features.slices import as_slices, blurred, in_each_slice
+from pcnn_desktop.features.slices import as_slices, blurred, filtered
 
 BLUR = 0.8
 """In pixels. It quells noise, and leaves half the height of a line that is one pixel wide."""
@@ -71,36 +72,34 @@ def _along_segments(height: Array, thickness: float) -> Array:
     steps = segments(SEGMENT, thickness if len(height) > 1 else np.inf)
     margins = np.abs(steps).max(axis=(0, 1))
     padded, excess = np.pad(height, margins[:, None], "reflect"), np.empty_like(height)
+    apart = (steps + margins) @ (padded[0].size, padded.shape[2], 1)
     rows = row_bands((height.size // height.shape[-1], height.shape[-1]))
-    spread(lambda band: _along(padded, steps + margins, band.start, band.stop, height, excess), rows)
+    spread(lambda band: _along(padded, apart, band.start, band.stop, height, excess), rows)
     return excess
 
 
 def _boxed(filter_: Callable[[Array, Array], Array], array: Array, radius: int, thickness: float) -> Array:
     """Under a filter whose window is a square or, in a volume, a cube."""
-    array = in_each_slice(lambda each: filter_(each, np.ones((2 * radius + 1,) * 2, np.uint8)), array)
+    array = filtered(lambda each: filter_(each, np.ones((2 * radius + 1,) * 2, np.uint8)), array, radius)
     if array.ndim == 2 or not (deep := int(radius / thickness)):
         return array
     return filter_(array.reshape(len(array), -1), np.ones((2 * deep + 1, 1), np.uint8)).reshape(array.shape)
 
 
-@compiled(fastmath=True)
-def _along(padded: Array, steps: Array, top: int, bottom: int, height: Array, excess: Array) -> None:
-    """`_along_segments` for some rows, which are counted through all the slices."""
-    (directions, length, _), width = steps.shape, height.shape[2]
-    total, best, every = np.empty(width, np.float32), np.empty(width, np.float32), np.empty(width, np.float32)
+@compiled()
+def _along(padded: Array, apart: Array, top: int, bottom: int, height: Array, excess: Array) -> None:
+    """`_along_segments` for some rows, counted through all the slices. `apart` has the steps as numbers."""
+    (directions, length), width, zero = apart.shape, height.shape[2], repeated(np.float32(0), 32)
     for number in range(top, bottom):
         depth, row = divmod(number, height.shape[1])
-        best[:], every[:] = 0, 0
-        for segment in steps:
-            total[:] = 0
-            for step in segment:
-                line = padded[depth + step[0], row + step[1], step[2] :]
-                for x in range(width):
-                    total[x] += line[x]
-            for x in range(width):
-                best[x], every[x] = max(best[x], total[x]), every[x] + total[x]
-        own, more, share = height[depth, row], excess[depth, row], np.float32(1 / length)
-        for x in range(width):
-            more[x] = (best[x] - every[x] / np.float32(directions)) * share
-            own[x] += np.float32(ALONG) * (best[x] * share - own[x])
+        for x in range(0, width, 32):
+            corner, pixel = (depth * padded.shape[1] + row) * padded.shape[2] + x, number * width + x
+            best = every = zero
+            for direction in range(directions):
+                total = zero
+                for step in range(length):
+                    total += load(within(padded, corner + apart[direction, step], 32), 0, 32)
+                best, every = larger(best, total), every + total
+            own = load(within(height, pixel, 32), 0, 32)
+            store_first(excess, pixel, (best - every * (1 / directions)) * (1 / length), width - x)
+            store_first(height, pixel, own + ALONG * (best * (1 / length) - own), width - x)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from itertools import product
 
 import cv2
 import numpy as np
@@ -31,6 +32,20 @@ def in_each_slice(function: Callable[[Array], Array], array: Array) -> Array:
     return function(array) if array.ndim == 2 else np.stack(spread(function, array))
 
 
+def filtered(function: Callable[[Array], Array], array: Array, reach: int, out: Array | None = None) -> Array:
+    """As `in_each_slice`, in bands of rows, for a filter that keeps the shape and `reach`es so many rows."""
+    out, slices = np.empty(array.shape, array.dtype) if out is None else out, as_slices(array)
+
+    def fill(job: tuple[int, slice]) -> None:
+        (depth, rows), top = job, max(job[1].start - reach, 0)
+        found = function(slices[depth, top : rows.stop + reach])
+        as_slices(out)[depth, rows] = found[rows.start - top : rows.stop - top]
+
+    height, width = array.shape[-2:]
+    spread(fill, product(range(len(slices)), bands(height, max(2**17 // width, 12 * reach, 1))))
+    return out
+
+
 def lattice(shape: tuple[int, ...], stride: int, thickness: float) -> tuple[int, ...]:
     """The stride along each axis that takes points about `stride` pixels apart."""
     return (stride, stride) if len(shape) == 2 else (max(1, round(stride / thickness)), stride, stride)
@@ -44,7 +59,7 @@ def every(strides: tuple[int, ...]) -> tuple[slice, ...]:
 def blurred(array: Array, sigma: float, thickness: float) -> Array:
     """Under a Gaussian of `sigma` pixels."""
     side = 2 * int(2.5 * sigma) + 1
-    array = in_each_slice(lambda each: cv2.GaussianBlur(each, (side, side), sigma), array)
+    array = filtered(lambda each: cv2.GaussianBlur(each, (side, side), sigma), array, side // 2)
     if array.ndim == 2 or len(array) == 1:
         return array
     weights = cv2.getGaussianKernel(2 * int(2.5 * sigma / thickness) + 1, sigma / thickness)
