@@ -104,20 +104,25 @@ def _weigh(
     bottom: int,
     links: Bytes,
 ) -> None:
-    """The links of some rows, which are counted through all the slices."""
-    channels, slices, height, width = guide.shape
-    squares, weights = np.zeros(width, np.float32), np.zeros((len(steps), width), np.uint8)
-    for number in range(top, bottom):
-        depth, row = divmod(number, height)
+    """The links of some rows, which are counted through all the slices. Short rows go as one line."""
+    (channels, slices, height, width), flat, known = guide.shape, guide.reshape(len(guide), -1), valid.ravel()
+    together = max(1024 // width, 1)
+    squares, weights = (
+        np.zeros(together * width, np.float32),
+        np.zeros((len(steps), together * width), np.uint8),
+    )
+    while top < bottom:
+        depth, row = divmod(top, height)
+        rows, start = min(together, bottom - top, height - row), top * width
         for direction, (deeper, down, across) in enumerate(steps):
-            left, right = max(-across, 0), width - max(across, 0)
-            line, most = weights[direction, left:right], np.float32(127 if direction % 2 else 254)
-            if depth + deeper == slices or row + down == height:
-                line[:] = 0
-                continue
+            linked = min(rows, height - row - down) * width if depth + deeper < slices else 0
+            line, most = (
+                weights[direction, : max(linked - max(across, 0), 0)],
+                np.float32(127 if direction % 2 else 254),
+            )
+            other = start + (deeper * height + down) * width + across
             for channel in range(channels):
-                here = guide[channel, depth, row, left:right]
-                there = guide[channel, depth + deeper, row + down, left + across :]
+                here, there = flat[channel, start:], flat[channel, other:]
                 for x in range(len(line)):
                     squares[x] += (here[x] - there[x]) * (here[x] - there[x])
             for x in range(len(line)):
@@ -126,14 +131,17 @@ def _weigh(
                 for _ in range(4):
                     weight *= weight
                 line[x], squares[x] = np.int32(np.float32(1.5) + most * weight), 0
-            if valid.size:
-                own, other = valid[depth, row, left:], valid[depth + deeper, row + down, left + across :]
-                for x in range(len(line)):
-                    line[x] *= own[x] & other[x]
-        line = links[number]
-        for x in range(width):
+            own, beside = known[start:], known[other:]
+            for x in range(len(line) if len(known) else 0):
+                line[x] *= own[x] & beside[x]
+            weights[direction, len(line) : rows * width] = 0
+            if across:
+                weights[direction, (width - 1) * (across > 0) :: width] = 0
+        line = links.ravel()[start * len(steps) :]
+        for x in range(rows * width):
             for direction in range(len(steps)):
                 line[len(steps) * x + direction] = weights[direction, x]
+        top += rows
 
 
 @compiled()

@@ -6,7 +6,7 @@ import pytest
 from pcnn_desktop.core.threads import one_core
 from pcnn_desktop.features.links import CORRELATION, link_weights, pool
 
-SHAPES = [(1, 1), (1, 9), (9, 1), (8, 16), (21, 35), (1, 5, 7), (4, 11, 18)]
+SHAPES = [(1, 1), (1, 9), (9, 1), (8, 16), (21, 35), (9, 300), (1, 5, 7), (4, 11, 18), (3, 4, 1)]
 STEPS = [(0, 0, 1), (0, 1, -1), (0, 1, 0), (0, 1, 1), (1, 0, 0)]
 
 
