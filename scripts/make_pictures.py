@@ -31,7 +31,7 @@ def pixels_of(image):
 def animation():
     """The network at work on the stained tissue, paced by how many neurons have fired."""
     with window_of(example_project("tissue")) as window:
-        window.resize(1100, 680)
+        window.resize(1280, 680)
         window.docks["Method"].present()
         window.docks["Dynamics"].present()
         pictures = [pixels_of(settled(window))]
