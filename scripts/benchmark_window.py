@@ -6,6 +6,7 @@
 The real window is driven by mouse events. It needs no display; set QT_QPA_PLATFORM=xcb, or your platform's
 name, to include the display's own cost. Frames a second count
 the coarser pictures that the canvas falls back on when it is late.
+The default sizes take minutes, and the volume's objects 12 GiB.
 
 Another benchmark can call `start` once and then `measure`.
 """

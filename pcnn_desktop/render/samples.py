@@ -34,9 +34,12 @@ def marked(marks: Iterable[Mark], grid: Grid, size: tuple[int, int]) -> Bytes:
     np.clip(spans[:, 1:], 0, grid.width, out=spans[:, 1:])
     owners = covered.owners[shown]
     kept = np.flatnonzero((spans[:, 0] >= 0) & (spans[:, 0] < grid.height) & (spans[:, 1] < spans[:, 2]))
-    kept = kept[np.argsort(owners[kept], kind="stable")]  # Where several share a pixel, the latest shows.
-    spans, uppermost_of = uppermost(spans[kept])
-    fill(labels, spans, covered.labels[owners[kept][uppermost_of]])
+    # Where several share a pixel, the latest shows. Far out, hundreds of a mark's spans are the same one.
+    counts = len(covered.labels) + 1, grid.height, grid.width + 1, grid.width + 1
+    keys = np.sort(np.ravel_multi_index((owners[kept], *spans[kept].T), counts))
+    owners, *places = np.unravel_index(keys[np.diff(keys, prepend=-1) > 0], counts)
+    spans, uppermost_of = uppermost(np.column_stack(places).astype(np.int32))
+    fill(labels, spans, covered.labels[owners[uppermost_of]])
     return labels
 
 
