@@ -6,7 +6,8 @@ from PySide6.QtCore import QObject, QPointF, Qt, Signal
 from PySide6.QtGui import QColor, QCursor, QPainter, QPixmap
 
 from pcnn_desktop.core.errors import InputError
-from pcnn_desktop.core.marks import Point, Shape
+from pcnn_desktop.core.marks import Point, Shape, coverage
+from pcnn_desktop.core.progress import Progress
 from pcnn_desktop.gui.app.jobs import Policy
 from pcnn_desktop.gui.canvas import sketching
 from pcnn_desktop.gui.canvas.pointer import GRAB_DISTANCE, Pointer, SelectedMark
@@ -142,7 +143,13 @@ class ToolState(QObject):
 
     def commit_in_background(self, title: str, change: Change) -> None:
         """As `commit`, with the edit worked out on the worker, and again if the project has moved on."""
-        before = self.session.project
+        before, shown, plane = self.session.project, self.session.project_image, self.session.plane
+
+        def work(progress: Progress) -> Project:
+            after = change(before)
+            if changed := shown and after.image(shown.key):
+                coverage(changed.marks_on(plane))  # Or each worker that draws or counts it would, at once.
+            return after
 
         def done(after: Project) -> None:
             if self.session.project is before:
@@ -150,7 +157,7 @@ class ToolState(QObject):
             else:
                 self.commit_in_background(title, change)
 
-        self._commits.submit(lambda progress: change(before), done)
+        self._commits.submit(work, done)
 
     def delete(self) -> None:
         """Delete the selected mark."""
