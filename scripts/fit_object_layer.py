@@ -139,7 +139,7 @@ def fit_countable(examples, parts):
         if surveyed := survey([each.scene], 2, Scorers(*parts, None)):
             rows.append(([surveyed[1][0].summary()], [each.countable], [each.class_weight]))
         each.scene.memo.clear()
-    return fit_scorer(rows, 8, 3e-3, 2)
+    return fit_scorer(rows, 16, 3e-3, 2)
 
 
 def fit(examples):

@@ -282,6 +282,24 @@ def overlapping(seed, side=192):
         in_view = max(abs(centre.real - side / 2), abs(centre.imag - side / 2)) < side / 2 - radius
         if len(laid) < count and in_view and all(abs(centre - at) > nearest * (radius + r) for at, r in laid):
             laid.append((centre, radius))
+    return _discs(random, laid, side)
+
+
+def knots(seed, side=192):
+    """Three drawn discs that each overlap both the others, beside a pair and a lone one."""
+    random = np.random.default_rng(seed)
+    radius = random.uniform(8, 24)
+    gap, turns = radius * random.uniform(1.5, 1.95), np.exp(1j * random.uniform(0, 7, 2))
+    centres = [55 + 55j + gap / 3**0.5 * turns[0] * np.exp(2j * np.pi * third / 3) for third in range(3)]
+    centres += [140 + 140j + gap / 2 * turns[1] * sign for sign in (-1, 1)] + [35 + 160j]
+    image, ids = _discs(random, [(centre, radius * random.lognormal(0, 0.03)) for centre in centres], side)
+    if seed % 2:  # A mask, with its notches rounded off.
+        inside = cv2.GaussianBlur(np.float32(ids > 0), (0, 0), random.uniform(0.5, 1.3)) > 0.5
+        image, ids = np.uint8(inside[..., None]), np.where(ids, ids, ndimage.maximum_filter(ids, 5)) * inside
+    return image, ids
+
+
+def _discs(random, laid, side):
     levels = np.array([abs(_ROWS + 1j * _COLUMNS - centre) / radius for centre, radius in laid])
     ids = np.int32((levels.argmin(axis=0) + 1) * (levels.min(axis=0) < 1))
     image = photographed(

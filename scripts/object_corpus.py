@@ -8,6 +8,7 @@ import generated_objects as generated
 import numpy as np
 from generated_scenes import cracks, draw_strokes, smooth_noise
 from object_sets import generated_case, read_set
+from scipy import ndimage
 
 import pcnn_desktop as pcnn
 from pcnn_desktop.objects.finding import labelled
@@ -56,9 +57,24 @@ def degraded(case, seed, scales):
     return generated_case(pixels, draw_strokes(np.uint8(1 + (ids > 0)), seed, 6), ids)
 
 
-def resized(case, scale):
+def smeared(case, seed):
+    """A volume that is drawn out along z and noisier, with other strokes."""
+
+    def make(seed):
+        random, (pixels, ids) = np.random.default_rng(seed), (np.float32(case.pixels), case.ids)
+        tails = ndimage.gaussian_filter(pixels, (random.uniform(1, 3.5), 1, 1, 0))
+        pixels += random.uniform(0, 1.5) * tails
+        pixels += random.normal(0, random.uniform(0, 0.1) * pixels.std(), pixels.shape)
+        thickness, *sides = spacing_of(case.image.pixel_size, 3)
+        return pixels, ids, (thickness * random.uniform(0.8, 1.4), *sides)
+
+    return generated_case(*generated.volume_case(make, seed))
+
+
+def resized(case, scale, grey):
     """A photograph, with its strokes and its true classes."""
     pixels = cv2.resize(case.pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+    pixels = pixels.mean(axis=2) if grey else pixels
     maps = (cv2.resize(each, pixels.shape[1::-1], interpolation=cv2.INTER_NEAREST) for each in case[1:3])
     return generated_case(pixels, *maps)
 
@@ -104,11 +120,13 @@ def corpus(folder):
         fields, 2, label=lambda case, index: models[index % len(models)].segment(case.image).labels
     )
     found += examples(scenes(generated.balls, 30, generated.volume_case), 2, class_weight=2)
-    found += examples(read_set(folder / "bbbc050")[:3], 0.7)
+    embryo = read_set(folder / "bbbc050")[:3]
+    found += examples(embryo, 0.7)
+    found += examples([smeared(embryo[age], seed) for seed, age in enumerate((0, 1, 1, 2, 2, 2) * 3)], 2)
 
     whole = {"countable": False}
     found += examples(scenes(generated.worms, 24), 0.3, **whole)
-    found += examples(scenes(generated.vessels, 8), 0, **whole)
+    found += examples(scenes(generated.vessels, 30), 0, class_weight=1.5, **whole)
     found += examples(scenes(generated.tubes, 9, generated.volume_case), 0, **whole)
     found += examples(
         [generated_case(image, draw_strokes(truth, 0), None) for image, truth in map(cracks, range(6))],
@@ -116,11 +134,12 @@ def corpus(folder):
         **whole,
     )
     found += examples(scenes(generated.overlapping, 90), 2, class_weight=2, label=drawn_labels)
+    found += examples(scenes(generated.knots, 60), 1, class_weight=0.3, label=drawn_labels)
     found += examples(scenes(generated.patches, 16), 0, label=drawn_labels, **whole)
     retinas, photographs = (read_set(folder / name, "truth") for name in ("drive", "grabcut"))
     for label in segmented, true_labels:
         found += examples(retinas, 0, label=label, **whole)
         found += examples(photographs, 0, class_weight=1.5, label=label, **whole)
-    for scale in 0.6, 1.4:
-        found += examples([resized(case, scale) for case in photographs], 0, class_weight=1.5, **whole)
+    for copy in (0.6, False), (1.4, False), (0.8, True):
+        found += examples([resized(case, *copy) for case in photographs], 0, class_weight=1.5, **whole)
     return found

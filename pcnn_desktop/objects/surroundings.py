@@ -56,7 +56,9 @@ def add_surroundings(
         )
         np.minimum.at(starts, feet, np.where(guess, away, np.inf))
         np.maximum.at(ends, feet, np.where(guess, 0, away))
-        np.maximum.at(beyond, feet, guess)
+        outwards = np.argsort(away, kind="stable")
+        outwards = outwards[guess[outwards] > 0]  # The farthest counts: nearer ones blend with the object.
+        beyond[feet[0][outwards], feet[1][outwards]] = guess[outwards]
         guess = np.where(ends[feet] < starts[feet], beyond[feet], guess)
         new = (guess > 0) & (away > NEAR) & (away <= FAR) & (samples[box][ring] == 0)
         samples[box][rows[new], columns[new]] = guess[new]

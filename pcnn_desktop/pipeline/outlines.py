@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from pcnn_desktop.core.arrays import Array
+from pcnn_desktop.core.arrays import Array, Bytes, Mask
 from pcnn_desktop.core.image import Plane
 from pcnn_desktop.core.marked_image import MarkedImage
 from pcnn_desktop.core.marks import Mark, marks_of, rasterise
@@ -13,20 +13,39 @@ from pcnn_desktop.pipeline.background import Background
 from pcnn_desktop.pipeline.recipe import Recipe
 from pcnn_desktop.pipeline.units import Unit, units_of
 
+FEW_OUTLINES, FIRST_SHARE = 20, 0.3
+"""So few, given with the strokes, would outweigh them, widen their class and add false objects. They add only
+this share to each class's samples, and the rest of their pixels follow as a correction."""
+
 
 def example_of(unit: Unit, plane: Plane, *, ordered: bool) -> Sampled:
     """A unit's samples, with the surroundings of its outlines."""
-    example = unit.sampled(plane, ordered=ordered)
+    strokes = {mark.order for mark in unit.marks if not mark.object_id}
+    given = {mark.object_id for mark in unit.marks if mark.object_id and mark.order in strokes}
+    deferred = 0 < len(given) <= FEW_OUTLINES
+    example = unit.sampled(plane, ordered=ordered or deferred)
     for each in unit.sampled_slices():
         if any(mark.object_id for mark in each.marks):
             from pcnn_desktop.objects.surroundings import add_surroundings
 
             at = (each.planes.start - unit.planes.start,) if unit.volume else ()
             valid, order = (None if array is None else array[at] for array in (plane.valid, example.order))
-            outlines = rasterise(each.marks, unit.view, ids=True) * (example.samples[at] > 0)
-            add_surroundings(plane.pixels[at], valid, outlines, example.samples[at], order)
+            samples = example.samples[at]
+            outlines = rasterise(each.marks, unit.view, ids=True) * (samples > 0)
+            stroked = (samples > 0) & (outlines == 0)
+            add_surroundings(plane.pixels[at], valid, outlines, samples, order)
+            if deferred and order is not None:
+                _defer(samples, stroked, order)
             example = Sampled(plane, example.samples, example.order)  # Its spans have changed.
     return example
+
+
+def _defer(samples: Bytes, stroked: Mask, order: Array) -> None:
+    """Put most of the samples that outlines added to a class's strokes one place later."""
+    added, room = np.flatnonzero((samples > 0) & ~stroked), np.bincount(samples[stroked], minlength=256)
+    classes = samples.flat[added]
+    shares = np.where(room, FIRST_SHARE * room / np.maximum(np.bincount(classes, minlength=256), 1), 1)
+    order.flat[added[np.random.default_rng(0).random(len(added)) > shares[classes]]] += 1
 
 
 def outline_marks(marked: MarkedImage, ids: Array, recipe: Recipe) -> tuple[Mark, ...]:

@@ -137,14 +137,26 @@ def test_outlines_teach_where_a_blurred_border_runs():
     image, samples, ids, outlines = scene("small_nuclei")
     taught = pcnn.segment(image, samples, outlines=outlines).labels == 2
     as_samples = pcnn.segment(image, np.where(outlines, 2, samples)).labels == 2
-    assert np.count_nonzero(taught != (ids > 0)) < 0.9 * np.count_nonzero(as_samples != (ids > 0))
+    assert np.count_nonzero(taught != (ids > 0)) < 0.95 * np.count_nonzero(as_samples != (ids > 0))
+
+
+def test_outlines_that_agree_with_the_objects_correct_nothing():
+    image, samples, _, outlines = scene("cells")
+    assert not any(pcnn.fit(image, samples, outlines=outlines).objects[2].correction)
+
+
+def test_a_few_outlines_do_not_outweigh_the_strokes():
+    image, samples, _, outlines = scene("stained")
+    labels = pcnn.segment(image, samples, outlines=outlines).labels
+    before, swamped = (pcnn.segment(image, each).labels for each in (samples, np.where(outlines, 2, samples)))
+    assert np.count_nonzero(labels != before) < 0.7 * np.count_nonzero(swamped != before)
 
 
 def test_an_outline_with_no_samples_in_it_is_of_the_class_that_it_looks_like():
     ids = disc(50, 50, 15) + 2 * disc(150, 50, 15) + 3 * disc(50, 150, 15) + 4 * disc(150, 150, 15)
     image = np.choose(ids, (20, 110, 110, 220, 220)) + np.random.default_rng(0).normal(0, 3, ids.shape)
     samples = (COLUMNS > 280) + 5 * disc(50, 50, 4) + 7 * disc(50, 150, 4)
-    table = pcnn.segment(image, samples, outlines=ids * (ids % 2 == 0), filters="Area > 400").objects.table
+    table = pcnn.segment(image, samples, outlines=ids * (ids % 2 == 0)).objects.table
     assert table["Class number"].tolist() == [5, 7, 5, 7]
     assert pcnn.segment(image, samples == 1, outlines=ids).objects.count == 4
 
@@ -185,6 +197,14 @@ def test_touching_balls_are_parted_in_a_volume_and_a_section_is_not_an_object(th
     section = inside * (z == 15) * (x > 50) * (y < 30) * 1
     table = objects(image, samples, outlines=section).table
     assert table["Volume"] == pytest.approx([4 / 3 * np.pi * 6**3] * 5, rel=0.12)
+
+
+def test_a_speck_among_balls_is_not_counted():
+    z, y, x = np.mgrid[:30, :60, :90]
+    balls = [(x, 10) for x in (12, 36, 60)] + [(80, 2.4)]
+    inside = np.any([(z - 15) ** 2 + (y - 30) ** 2 + (x - at) ** 2 < size**2 for at, size in balls], axis=0)
+    image = labelled(np.uint8(1 + inside), drawn(inside)[0][..., None], 1)
+    assert find_objects(image, with_defaults({})).count == 3
 
 
 def test_a_volume_of_one_slice_gives_the_objects_of_its_plane():

@@ -28,6 +28,7 @@ MOMENTS = 13
 """The first of the twelve `moment_sums`, in the grid's units."""
 DEPTH, RELIEF = -2, -1
 """The last two columns of both are maxima."""
+_GROUND_PIXELS = 4096
 _MOST_NEIGHBOURS = 24
 """Room for contacts, for each fragment. They average under 3 in a plane, and about 7 in a volume."""
 
@@ -41,6 +42,8 @@ class Fragments:
     components: Array
     ends: Array
     contacts: Array
+    clutter: float
+    """How much the brightness varies outside the class."""
 
 
 def find_fragments(components: Array, brightness: Callable[[], Array], spacing: Spacing) -> Fragments:
@@ -69,7 +72,12 @@ def find_fragments(components: Array, brightness: Callable[[], Array], spacing: 
     )
     sums[:, MOMENTS:DEPTH], sums[:, RELIEF] = moments.reshape(-1, 12) * cell, peaks
     sums[:, :OUTLINE] *= cell
-    return Fragments(np.ascontiguousarray(ids), sums, homes, np.concatenate(ends), np.concatenate(contacts))
+    every = len(padded) // _GROUND_PIXELS | 1
+    ground = maps.brightness[::every][padded[::every] == 0]
+    clutter = float(ground.std()) if len(ground) else 0
+    return Fragments(
+        np.ascontiguousarray(ids), sums, homes, np.concatenate(ends), np.concatenate(contacts), clutter
+    )
 
 
 @compiled()

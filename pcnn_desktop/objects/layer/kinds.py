@@ -16,10 +16,10 @@ from pcnn_desktop.objects.layer.teaching import Outlined, correction, fit_of_com
 LEAST_SIZES = (12.0, 6.0, 5.0)
 """The scale is the coarsest that leaves so much of the typical radius, the typical depth and a small radius.
 The objects' texture has by then averaged out, and their borders have not."""
-GENTLE, FIRM = 4.0, 0.1
-"""The ridge penalty on what outlines correct, in examples."""
 PLAINLY_BETTER = 0.1
 """Outlines overrule the image where that raises their mean IoU with the objects by so much."""
+LESSONS = (2.0, PLAINLY_BETTER), (0.1, 0.25)
+"""A gentle correction and then a firm one: its ridge penalty, in examples, and the IoU that it must gain."""
 _WINDOW = 2**18
 """How many pixels of a coarse grid a class is settled on, if the image is far larger."""
 
@@ -74,30 +74,26 @@ def _kind_of(
 ) -> tuple[ObjectKind, list[Division]]:
     """Take what is typical from the best objects, and choose again in the light of it.
 
-    Outlines correct the choice gently, since five say less than a whole image does. If the objects then
-    plainly differ from them, they alone say what is typical, and correct it firmly.
+    A few outlines say less than a whole image does. So they say what is typical, and correct the choice, only
+    if the objects plainly differ from them.
     """
 
-    def divided(typical: Typical, stiffness: float) -> tuple[ObjectKind, list[Division]]:
-        corrected = correction(taught, typical, scorers.region_of_kind, stiffness)
+    def divided(typical: Typical, corrected: tuple[float, ...]) -> tuple[ObjectKind, list[Division]]:
         kind = ObjectKind(trees[0].grid.scale, typical, corrected)
         return kind, [tree.divide(kind, scorers) for tree in trees]
 
     choices = [tree.choose(probability(scorers.region(tree.alone()))) for tree in trees]
     for _ in range(2):
         measures = np.concatenate([each.regions.measures[each.chosen] for each in choices])
-        kind, choices = divided(
-            typical_of(measures, np.concatenate([each.weights() for each in choices])), GENTLE
-        )
-    if not taught:
-        return kind, choices
-    measures = np.concatenate([each.measures for each in taught])
-    firm = divided(typical_of(measures, np.ones(len(measures))), FIRM)
-    return (
-        firm
-        if _agreement(taught, firm[1]) > _agreement(taught, choices) + PLAINLY_BETTER
-        else (kind, choices)
-    )
+        typical = typical_of(measures, np.concatenate([each.weights() for each in choices]))
+        kind, choices = divided(typical, (0.0,) * len(scorers.region_of_kind.linear) if taught else ())
+    for stiffness, gain in LESSONS if taught else ():
+        if (needed := _agreement(taught, choices) + gain) < 1:
+            measures = np.concatenate([each.measures for each in taught])
+            typical = typical_of(measures, np.ones(len(measures)))
+            tried = divided(typical, correction(taught, typical, scorers.region_of_kind, stiffness))
+            kind, choices = tried if _agreement(taught, tried[1]) > needed else (kind, choices)
+    return kind, choices
 
 
 def _agreement(taught: list[Outlined], choices: list[Division]) -> float:

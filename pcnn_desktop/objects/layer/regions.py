@@ -17,8 +17,9 @@ from pcnn_desktop.objects.layer.scorers import Scorer, Scorers, probability
 
 LEAST_PROBABILITY = 0.4
 """A region that is less likely an object, and smaller than is typical, gets no core."""
-LEAST_RADIUS = 1.5
-"""A region of a few pixels has no shape to be judged by. It gets a core only if the others are as small."""
+LEAST_RADIUS = {2: 1.5, 3: 3.0}
+"""By the number of axes. A smaller region has no shape to be judged by, and gets a core only if the others
+are nearly as small."""
 
 
 class Matches(NamedTuple):
@@ -130,7 +131,7 @@ class Division:
         """The chosen regions that get a core."""
         likely = self.probabilities[self.chosen] > LEAST_PROBABILITY
         radii = self.regions.measures[self.chosen, 0]
-        judged = radii > min(np.log(LEAST_RADIUS), typical.radius - 1)
+        judged = radii > min(np.log(LEAST_RADIUS[self.regions.components.ndim]), typical.radius - 1)
         return self.chosen[likely & judged | (radii > typical.radius)]
 
     def weights(self) -> Array:
@@ -157,7 +158,12 @@ class Division:
         rows = (self.probabilities[chosen], measures[:, 1] < -3, measures[:, 3] - measures[:, 0], *unlike)
         largest = np.log(1.01 - by_component.max() / by_component.sum())
         cover = np.sqrt(by_component.sum() / np.prod(regions.grid.spacing) / regions.components.size)
-        return np.array((*counts, largest, cover, *np.array(rows) @ shares, *shares @ measures[:, 1:]))
+        clutter = np.log(
+            fragments.clutter + 0.02
+        )  # A photograph's ground is busy, and a lone clump's is not.
+        return np.array(
+            (*counts, largest, cover, *np.array(rows) @ shares, *shares @ measures[:, 1:], clutter)
+        )
 
 
 def typical_of(measures: Array, weights: Array) -> Typical:
