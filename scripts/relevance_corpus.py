@@ -8,7 +8,7 @@ import cv2
 import generated_objects
 import generated_volumes
 import numpy as np
-from generated_scenes import draw_strokes
+from generated_scenes import draw_strokes, textures, tissue
 
 from pcnn_desktop.core.image import Plane
 from pcnn_desktop.core.progress import silent
@@ -28,6 +28,7 @@ VOLUMES = "bbbc050", "hippocampus"
 OBJECTS = "nucleoli", "small_nuclei", "rods", "cells", "spheres", "murky", *["stained"] * 2, *["assorted"] * 4
 SEEDS = range(10, 14)
 SCENES_A_SET = 24
+LARGE_SIDES = 800, 1000, 1600, 800, 800, 900, 1000, 1600
 EXAMPLES, QUERIES = 192, 512
 RECORDED_DABS = 0, 2, 5, 9
 
@@ -70,6 +71,27 @@ def scenes(folder, random):
         for thickness in thicknesses:
             image, truth = getattr(generated_volumes, name)(SEEDS[0], thickness)
             yield f"{name} in 3-D", _volume(image), truth
+    yield from large_scenes(folder, random)
+
+
+def large_scenes(folder, random):
+    """Planes with deeper pyramids: generated ones, and real ones that are enlarged and repeated."""
+    for seed, side in enumerate(LARGE_SIDES, 30):
+        for name, (image, truth) in {
+            "tissue": tissue(seed, side, 1),
+            "textures": textures(seed, side),
+        }.items():
+            yield f"large {name}", _plane(image, truth), truth
+    for name, cases in benchmark_accuracy.read_sets(folder, REAL).items():
+        for (image, _, truth), side in zip(cases[::2], LARGE_SIDES[:3], strict=False):
+            size = np.int32(random.uniform(1, side / max(truth.shape)) * np.array(truth.shape[::-1]))
+            truth = cv2.resize(truth, size, interpolation=cv2.INTER_NEAREST_EXACT)
+            image, more = (
+                cv2.resize(image, size).reshape(*truth.shape, -1),
+                np.transpose([(0, 0), side - size[::-1]]),
+            )
+            image, truth = np.pad(image, (*more, (0, 0)), "symmetric"), np.pad(truth, more, "symmetric")
+            yield f"large {name}", _plane(image, truth), truth
 
 
 def _plane(image, truth):

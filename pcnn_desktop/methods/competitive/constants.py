@@ -89,6 +89,8 @@ LINE_POINTS = 2000
 """Pixels among which a class is sought. Cracks that cover 1% still have 20."""
 LINES_AREA = 0.45
 """A class that covers more of a plane is the ground between lines, if anything."""
+PROMINENT = 0.35
+"""Of the mean size of the local contrast. A class that stands out by less lies along edges, not ridges."""
 CHORD, CHORD_POINTS = 16, (8, 48)
 """A class's chords are followed this many pixels each way, from a few of its points and then from more."""
 SOLID, SLENDER = 2.3, (3.2, 4)

@@ -14,6 +14,7 @@ from pcnn_desktop.core.arrays import Array
 from pcnn_desktop.core.image import Plane
 from pcnn_desktop.core.parameters import Settings
 from pcnn_desktop.core.progress import Progress, part, silent
+from pcnn_desktop.core.threads import bands, spread
 from pcnn_desktop.features.links import pool
 from pcnn_desktop.features.plane_features import CoarseGrid, PlaneFeatures, features_of, latest
 from pcnn_desktop.features.slices import eroded
@@ -173,7 +174,9 @@ def _likeness(metric: Metric, grid: CoarseGrid, pixels: Pixels, examples: Pixels
 
     def nearest(some: Pixels, count: int, points: Array) -> Array:
         known = metric.embed(some.features[:, :count])
-        closest = (np.square(known).sum(axis=0)[:, None] - 2 * known.T @ points).min(axis=0)
+        twice, squares = -2 * known.T, np.square(known).sum(axis=0)[:, None]
+        parts = bands(points.shape[1], 2048)
+        closest = np.hstack(spread(lambda part: (twice @ points[:, part] + squares).min(axis=0), parts))
         return np.maximum(closest + np.einsum("ij,ij->j", points, points), 0)
 
     to_others, to_pixels = (

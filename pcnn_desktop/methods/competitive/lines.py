@@ -34,7 +34,7 @@ class Lines:
 
 
 def find_lines(training: TrainingSet, evidence: Evidence, features: PlaneFeatures) -> Lines:
-    """A class is made of lines if, on one plane, it is much longer than wide where the evidence finds it."""
+    """A class is made of lines if, where it is found, it stands out and is much longer than wide."""
     order, layer = training.order, training.layer
     population = training.population.features[:, : constants.LINE_POINTS]
     grain = population[order.colour(0)] - population[order.colour(2)]
@@ -44,7 +44,8 @@ def find_lines(training: TrainingSet, evidence: Evidence, features: PlaneFeature
     grid, classes = features.grid, len(training.classes)
     strengths, colours = np.zeros(classes), np.zeros((classes, len(noise)))
     scattered = grid.scattered[: constants.LINE_POINTS]
-    leader = lead(evidence.of(grid.features[:, scattered]))[0]
+    some = grid.features[:, scattered]
+    leader = lead(evidence.of(some))[0]
     for own in range(classes):
         contrast = contrasts[:, layer == own].mean(axis=1)
         against = np.linalg.solve(noise, contrast)
@@ -52,7 +53,10 @@ def find_lines(training: TrainingSet, evidence: Evidence, features: PlaneFeature
     if training.completeness < 1:
         # A few of its points show most classes to be solid.
         (few, many), areas = constants.CHORD_POINTS, np.bincount(leader, minlength=classes)
-        small = np.flatnonzero((areas > 0) & (areas < constants.LINES_AREA * len(leader))).tolist()
+        signals = colours @ (some[order.colour(0)] - some[order.colour(3)])
+        found = np.bincount(leader, signals[leader, np.arange(len(leader))], classes) / np.maximum(areas, 1)
+        prominent = found > constants.PROMINENT * np.abs(signals).mean(axis=1)
+        small = np.flatnonzero(prominent & (areas < constants.LINES_AREA * len(leader))).tolist()
         first = _slenderness(evidence, features, {own: scattered[leader == own][:few] for own in small})
         likely = {own: scattered[leader == own][:many] for own in small if first[own] >= constants.SOLID}
         for own, ratio in _slenderness(evidence, features, likely).items():

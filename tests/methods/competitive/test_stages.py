@@ -11,7 +11,6 @@ from pcnn_desktop.methods.competitive import constants, metric
 from scripts.generated_scenes import (
     bacteria,
     draw_strokes,
-    many_bands,
     plants,
     rings,
     textures,
@@ -72,8 +71,8 @@ STAGES = {
     "drift augmentation": (noisier_image, {"GAIN_SPREAD": 0, "FOCUS_SPREAD": 0, "OFFSET_SPREAD": 0}),
     "local contrast": (from_strokes(grey_tissue, 1, 3), {"CONTRAST_WEIGHT": 0}),
     "least variance": (other_slices, {"LEAST_VARIANCE": 0}),
-    "chance variance": (from_strokes(many_bands, 0), {"CHANCE_PIXELS": 1e9}),
-    "thin classes": (from_strokes(bacteria, 3), {"THIN_RATIO": 1e3}),
+    "chance variance": (from_strokes(textures, 3, 5), {"CHANCE_PIXELS": 1e9}),
+    "thin classes": (from_strokes(vessels, 0, 1), {"THIN_RATIO": 1e3}),
     "weights by area": (from_strokes(vessels, 3), {"SIZE_EXPONENT": 0}),
     "line neurons": (from_strokes(vessels, 0, 1), {"SLENDER": (1e3, 2e3)}),
     "self-training": (from_strokes(plants, 0, 2), {"ADOPTED_WEIGHT": 1e-6}),
