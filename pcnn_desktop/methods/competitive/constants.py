@@ -182,16 +182,16 @@ SAMPLE_EVIDENCE = 2.0
 
 # Applying: lines
 
-STRAIGHT, ON_CREST = 1.2, 0.6
-"""A line neuron is ready above a straightness that noise seldom keeps up, and half a ridge's height."""
+STRAIGHT, ON_CREST = {2: 1.2, 3: 2.5}, {2: 0.6, 3: 0.65}
+"""For each number of axes, what makes a line neuron ready. With 26 neighbours, noise would join up sooner."""
 LINE_WAVES = 60
 """How far a front runs. With the ridges' own windows, that stays within the margin of a tile."""
 SEED_LEAD = 0.2
 """A front starts where its class leads by this much. From less, it would grow specks into pieces."""
 LINE_LENIENCE = 20
-"""Multiplies ν where there are lines, whose faint parts have nearly the colour of the ground."""
-ON_LINE, OFF_LINE = 1.8, 0.25
-"""A class gains enough where its line neuron fires to outlast the ground's linking, and loses elsewhere."""
+"""Multiplies ν on a plane with lines, whose faint parts have nearly the colour of the ground."""
+ON_LINE, OFF_LINE = {2: 1.8, 3: 3.0}, 0.25
+"""Where its line neuron fires, a class gains enough to outlast linking and colour. Elsewhere it loses."""
 FLANK, LOW_PEAK = 0.5, 0.3
 """It loses up to this much more on a ridge's flank, unless the ridge is low beside the sampled ones."""
 

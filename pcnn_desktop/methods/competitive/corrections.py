@@ -102,12 +102,14 @@ def _corrected(
     pool(before, grid.links, 1, grid.thickness)
     for layer, pixels in missed.items():
         likeness, passable = _likeness(fresh.classifier.metric, grid, pixels, learned.training.examples)
-        reached[layer] = _front(grid, pixels, passable, length)
+        rim = _rim(before, layer)
+        # A stroke on a border is like the ground beyond it, so its front gets no room.
+        reached[layer] = _front(grid, pixels, likeness if rim[pixels.points].any() else passable, length)
         repeats = np.cumprod(earlier.numbers == classes[layer]).sum() / constants.KEPT_PIXELS
         # Whoever corrects one class again and again has not accepted the result.
         most = allowed * (1 + constants.INSISTENCE * repeats)
         lead = lead_of(accepted[:, here], layer)
-        change, rim = np.maximum(lead_of(proposed, layer) - lead, 0), _rim(before, layer)
+        change = np.maximum(lead_of(proposed, layer) - lead, 0)
         change[rim[points]] *= (
             rim[pixels.points].mean() ** 2
         )  # Borders move only for a stroke that is on one.

@@ -27,10 +27,12 @@ class Lines:
 
     strengths: Array
     colours: Array
+    ground: int
+    """The layer of the class with the largest area."""
 
     def towards(self, other: "Lines", share: float) -> "Lines":
         """With the other's colours, and strengths a share of the way to its."""
-        return Lines(self.strengths + share * (other.strengths - self.strengths), other.colours)
+        return Lines(self.strengths + share * (other.strengths - self.strengths), other.colours, other.ground)
 
 
 def find_lines(training: TrainingSet, evidence: Evidence, features: PlaneFeatures) -> Lines:
@@ -61,7 +63,7 @@ def find_lines(training: TrainingSet, evidence: Evidence, features: PlaneFeature
         likely = {own: scattered[leader == own][:many] for own in small if first[own] >= constants.SOLID}
         for own, ratio in _slenderness(evidence, features, likely).items():
             strengths[own] = np.interp(ratio, constants.SLENDER, (0, 1))
-    return Lines((1 - training.completeness) * strengths, colours)
+    return Lines((1 - training.completeness) * strengths, colours, int(np.bincount(leader).argmax()))
 
 
 def _slenderness(evidence: Evidence, features: PlaneFeatures, through: dict[int, Array]) -> dict[int, float]:
@@ -88,20 +90,25 @@ def _slenderness(evidence: Evidence, features: PlaneFeatures, through: dict[int,
 def follow_lines(
     layers: Array, features: PlaneFeatures, lines: Lines, classes: Bytes, samples: Bytes | None
 ) -> None:
-    """Add to the evidence of each class of lines what its line neurons say."""
-    components = features.pyramid.levels[0][: lines.colours.shape[1]]
+    """Add to the evidence of each class of lines what its line neurons say.
+
+    They judge between their class and the ground, and so have no say where a third class beats the ground.
+    """
+    components, axes = features.pyramid.levels[0][: lines.colours.shape[1]], layers.ndim - 1
     for own in np.flatnonzero(lines.strengths).tolist():
         signal = np.tensordot(lines.colours[own].astype(np.float32), components, 1)
         straightness, crest, peak = ridges(signal, features.pyramid.thickness)
-        ready = (straightness > constants.STRAIGHT) & (crest > constants.ON_CREST)
+        judged = np.ones(crest.shape, bool) if features.valid is None else features.valid.copy()
+        for third in set(range(len(layers))) - {own, lines.ground}:
+            judged &= layers[third] < layers[lines.ground]
+        ready = judged & (straightness > constants.STRAIGHT[axes]) & (crest > constants.ON_CREST[axes])
         leads = lead_of(layers, own) > constants.SEED_LEAD
-        if features.valid is not None:
-            ready &= features.valid
         if samples is not None:  # A rival's stroke on a line sends its own front first.
             rival = (samples > 0) & (samples != classes[own])
             ready &= ~run_fronts(ready & ~leads, rival, constants.LINE_WAVES)
-        flank = np.clip((1 + constants.ON_CREST) / 2 - crest, 0, constants.FLANK, out=crest)
-        flank *= np.minimum(peak / constants.LOW_PEAK, 1, out=peak)
-        flank += constants.OFF_LINE
-        np.copyto(flank, -constants.ON_LINE, where=run_fronts(ready, leads, constants.LINE_WAVES))
-        layers[own] -= np.float32(lines.strengths[own]) * flank
+        loss = np.clip((1 + constants.ON_CREST[axes]) / 2 - crest, 0, constants.FLANK, out=crest)
+        loss *= np.minimum(peak / constants.LOW_PEAK, 1, out=peak)
+        loss += constants.OFF_LINE
+        loss *= judged & (axes == 2)  # In a volume, sheets are not straight, and must not lose by that.
+        np.copyto(loss, -constants.ON_LINE[axes], where=run_fronts(ready, leads, constants.LINE_WAVES))
+        layers[own] -= np.float32(lines.strengths[own]) * loss

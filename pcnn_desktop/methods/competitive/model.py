@@ -33,7 +33,7 @@ _FEWEST_POINTS = 50
 _MATCHED_POINTS = 1000
 _MOST_EXAMPLES = 20_000
 _BACKGROUND = "background_ends", "background_spans", "background_noise"
-_LINES = "line_strengths", "line_colours"
+_LINES = "line_strengths", "line_colours", "line_ground"
 _MOST_MODES = 2 * MAX_CLASSES
 
 
@@ -131,7 +131,7 @@ class CompetitiveModel:
         """The model as a file stores it."""
         basis, classifier, palette, lines = self.basis, self.classifier, self.palette, self.class_layout.lines
         return {
-            **({"line_strengths": lines.strengths, "line_colours": lines.colours} if lines else {}),
+            **(_line_arrays(lines) if lines else {}),
             "classes": classifier.classes,
             "channel_origin": basis.origin,
             "channel_span": basis.span,
@@ -181,7 +181,10 @@ class CompetitiveModel:
             targets, weights, exponent = certain(layer, len(classes)), class_weights(layer), 0.0
             backgrounds = (BackgroundLevel.of_palette(palette, basis.of(0)),)
             sizes = np.array([0, backgrounds[0].ends[0, 0], palette.contrast])
-        lines = Lines(*read(np.float64, *_LINES)) if _LINES[0] in fitted else None
+        lines = None
+        if _LINES[0] in fitted:
+            strengths, colours, (ground,) = read(np.float64, *_LINES)
+            lines = Lines(strengths, colours, int(ground))
         return cls(
             basis,
             Classifier(classes, Metric(origin, projection), points, targets, weights, float(exponent)),
@@ -193,6 +196,10 @@ class CompetitiveModel:
             sizes,
             version_1="layer" in fitted,
         )
+
+
+def _line_arrays(lines: Lines) -> Fitted:
+    return dict(zip(_LINES, (lines.strengths, lines.colours, np.array([float(lines.ground)])), strict=True))
 
 
 def _kinds(fitted: Fitted) -> tuple[str, ...]:
@@ -248,7 +255,11 @@ def check_arrays(fitted: Fitted, channels: int) -> None:
         expected |= zip(_BACKGROUND, ranges, strict=True)
         expected["magnitudes"] = (3,), -1e16, 1e16
     if _LINES[0] in fitted:
-        expected |= zip(_LINES, (((classes,), 0, 1), ((classes, components), -1e9, 1e9)), strict=True)
+        expected |= zip(
+            _LINES,
+            (((classes,), 0, 1), ((classes, components), -1e9, 1e9), ((1,), 0, classes - 1)),
+            strict=True,
+        )
     for name, (shape, low, high) in expected.items():
         array, kinds = fitted[name], "ui" if name in ("classes", "levels", "layer") else "f"
         if array.shape != shape or array.dtype.kind not in kinds:

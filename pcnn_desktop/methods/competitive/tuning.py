@@ -71,7 +71,9 @@ def tune(class_layout: ClassLayout, settings: Settings, plane: Plane, grid: Coar
     lenience = finer * (constants.LENIENCE + constants.TEXTURE_LENIENCE * class_layout.textured)
     lines = class_layout.lines
     followed = lines if beta and lines and lines.strengths.any() else None
-    lenience *= constants.LINE_LENIENCE ** float(followed.strengths.max() if followed else 0)
+    lenience *= constants.LINE_LENIENCE ** float(
+        followed.strengths.max() if followed and len(plane.shape) == 2 else 0
+    )
     return Tuning(beta, radius * beta / usual, smoothing * lenience, lines=followed)
 
 

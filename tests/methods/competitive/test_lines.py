@@ -8,6 +8,7 @@ from scipy import ndimage
 from pcnn_desktop.core.image import Plane
 from pcnn_desktop.core.progress import silent
 from pcnn_desktop.engine.competition.line_fronts import run_fronts
+from pcnn_desktop.experiments import toys
 from pcnn_desktop.features.ridges import ridges
 from pcnn_desktop.methods.base import Sampled
 from pcnn_desktop.methods.competitive import METHOD, constants
@@ -122,6 +123,12 @@ def test_a_front_runs_through_the_slices_of_a_volume(monkeypatch):
     assert (found()[:, 44, 32] == 2).all()
     monkeypatch.setattr(constants, "LINE_WAVES", 0)
     assert (found()[26:38, 44, 32] == 1).all()
+
+
+def test_fronts_leave_the_contest_between_two_classes_of_lines_to_linking():
+    scene = toys.vessels(seed=3)
+    labels = segment(scene.pixels, scene.paint(scene.truth), reach=0, feature_size=2, smoothness=12).labels
+    assert min((labels[scene.truth == number] == number).mean() for number in (2, 3)) > 0.9
 
 
 def test_solid_classes_have_no_line_neurons_and_nor_has_a_smoothness_of_0():
