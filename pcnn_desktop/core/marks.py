@@ -4,8 +4,9 @@ A mark holds its pixels as row spans, so that it costs memory by its outline and
 and the methods both read those spans, which is why the pixels sampled are exactly the pixels shown.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal, TypeAlias
 from weakref import WeakKeyDictionary
 
@@ -51,6 +52,11 @@ class Mark:
     order: int = 0
     object_id: int = 0
 
+    @cached_property
+    def rows(self) -> range:
+        """From its first row to its last."""
+        return range(self.spans[0, 0], self.spans[-1, 0] + 1)
+
 
 @dataclass(frozen=True, eq=False)
 class Coverage:
@@ -70,8 +76,9 @@ class Coverage:
 
 
 _NO_MARKS = Coverage(NO_SPANS, np.zeros(0, int), np.zeros(0, np.uint8), np.zeros(0, np.int32))
-_latest = WeakKeyDictionary[Mark, tuple[tuple[Mark, ...], Coverage]]()
+_Memory: TypeAlias = WeakKeyDictionary[Mark, tuple[tuple[Mark, ...], Coverage]]
 """By the first mark of a plane: the marks that last followed it, and the coverage of them all."""
+_latest, _latest_taught = _Memory(), _Memory()
 
 
 def spans_of(mask: Mask) -> Array:
@@ -109,16 +116,7 @@ def appended(marks: tuple[Mark, ...], new: Iterable[Mark]) -> tuple[Mark, ...]:
 
 def coverage(marks: Iterable[Mark]) -> Coverage:
     """What shows of the marks of one plane. Only those added since the last call take time."""
-    marks = tuple(marks)
-    if not marks:
-        return _NO_MARKS
-    later, known = _latest.get(marks[0], ((), _NO_MARKS))
-    if marks[1 : len(later) + 1] != later:
-        known = _NO_MARKS
-    if added := marks[len(known.labels) :]:
-        known = _covered(known, added)
-        _latest[marks[0]] = marks[1:], known
-    return known
+    return _updated(_latest, tuple(marks), _covered)
 
 
 def taught(marks: Iterable[Mark]) -> Coverage:
@@ -126,26 +124,10 @@ def taught(marks: Iterable[Mark]) -> Coverage:
 
     So a stroke that crosses others of its class leaves those as they were, with all that they have taught.
     """
-    covered = coverage(marks := tuple(marks))
-    strokes = [index for index, mark in enumerate(marks) if not mark.object_id][::-1]
-    if len({marks[index].order for index in strokes}) < 2:
-        return covered
-    spans = np.concatenate([marks[index].spans for index in strokes], dtype=np.int32)
-    owners = np.repeat(strokes, [len(marks[index].spans) for index in strokes])
-    height = int(covered.spans[-1, 0]) + 1
-    painted, shown = (np.bincount(s[:, 0], s[:, 2] - s[:, 1], height) for s in (spans, covered.spans))
-    crossed = painted > shown if len(strokes) == len(marks) else painted > 0
-    spans, owners = spans[crossed[spans[:, 0]]], owners[crossed[spans[:, 0]]]
-    again = crossed[covered.spans[:, 0]] & np.isin(covered.owners, strokes)
-    found = [(covered.spans[~again], covered.owners[~again])]
-    for label in np.unique(covered.labels[covered.owners[again]]):
-        own = covered.labels[owners] == label
-        others = crossed[covered.spans[:, 0]] & ~(again & (covered.labels[covered.owners] == label))
-        pieces, top = uppermost(np.concatenate((spans[own], covered.spans[others])))
-        found.append((pieces[top < own.sum()], owners[own][top[top < own.sum()]]))
-    spans, owners = (np.concatenate(each) for each in zip(*found, strict=True))
-    tidy = np.argsort(spans[:, 0].astype(np.int64) << 32 | spans[:, 1], kind="stable")
-    return replace(covered, spans=spans[tidy], owners=owners[tidy])
+    marks = tuple(marks)
+    if len({mark.order for mark in marks if not mark.object_id}) < 2:
+        return coverage(marks)
+    return _updated(_latest_taught, marks, lambda known, added: _taught(known, marks))
 
 
 def rasterise(marks: Iterable[Mark], view: View, *, ids: bool = False) -> Array:
@@ -173,6 +155,46 @@ def sample_spans(marks: Iterable[Mark], view: View) -> tuple[Array, Bytes, Array
     return spans, covered.labels[owners], covered.orders[owners]
 
 
+def _updated(
+    memory: _Memory, marks: tuple[Mark, ...], add: Callable[[Coverage, tuple[Mark, ...]], Coverage]
+) -> Coverage:
+    """What is remembered of the first of these marks, with the rest added."""
+    if not marks:
+        return _NO_MARKS
+    later, known = memory.get(marks[0], ((), _NO_MARKS))
+    if marks[1 : len(later) + 1] != later:
+        known = _NO_MARKS
+    if added := marks[len(known.labels) :]:
+        known = add(known, added)
+        memory[marks[0]] = marks[1:], known
+    return known
+
+
+def _taught(known: Coverage, marks: tuple[Mark, ...]) -> Coverage:
+    """What is `known` of the first marks, with the rows that the rest touch worked out again."""
+    covered, added = coverage(marks), marks[len(known.labels) :]
+    top, bottom = min(mark.rows.start for mark in added), max(mark.rows.stop for mark in added)
+    rows = on_rows(covered.spans, top, bottom)
+    shown, shown_by = covered.spans[rows], covered.owners[rows]
+    strokes = {
+        index: mark.spans
+        for index, mark in reversed(list(enumerate(marks)))
+        if not mark.object_id and mark.rows.start < bottom and mark.rows.stop > top
+    }
+    spans = np.concatenate([NO_SPANS, *strokes.values()], dtype=np.int32)
+    owners = np.repeat(np.fromiter(strokes, int), [*map(len, strokes.values())])
+    near, of_strokes = (spans[:, 0] >= top) & (spans[:, 0] < bottom), np.isin(shown_by, list(strokes))
+    found = [(shown[~of_strokes], shown_by[~of_strokes])]
+    for label in np.unique(covered.labels[shown_by[of_strokes]]):
+        own = np.flatnonzero(near & (covered.labels[owners] == label))
+        others = shown[~of_strokes | (covered.labels[shown_by] != label)]
+        pieces, above = uppermost(np.concatenate((spans[own], others)))
+        found.append((pieces[above < len(own)], owners[own[above[above < len(own)]]]))
+    spans, owners = (np.concatenate(each) for each in zip(*found, strict=True))
+    tidy = np.argsort(spans[:, 0].astype(np.int64) << 32 | spans[:, 1], kind="stable")
+    return _spliced(known, on_rows(known.spans, top, bottom), spans[tidy], owners[tidy], added)
+
+
 def _covered(known: Coverage, added: tuple[Mark, ...]) -> Coverage:
     """With more marks on top. Only the rows that they touch are worked out again."""
     spans = np.concatenate([mark.spans for mark in added], dtype=np.int32)
@@ -181,6 +203,10 @@ def _covered(known: Coverage, added: tuple[Mark, ...]) -> Coverage:
     if len(known.labels) + len(added) > 1:
         spans, shown = uppermost(np.concatenate((known.spans[rows], spans)))
         owners = np.concatenate((known.owners[rows], owners))[shown]
+    return _spliced(known, rows, spans, owners, added)
+
+
+def _spliced(known: Coverage, rows: slice, spans: Array, owners: Array, added: tuple[Mark, ...]) -> Coverage:
     return Coverage(
         np.concatenate((known.spans[: rows.start], spans, known.spans[rows.stop :])),
         np.concatenate((known.owners[: rows.start], owners, known.owners[rows.stop :])),

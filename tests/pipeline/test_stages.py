@@ -93,13 +93,16 @@ def test_ids_are_shaped_like_the_labels_and_rows_name_their_time_and_slice():
 
 def test_a_late_stroke_is_laid_only_over_the_rows_that_it_touches(monkeypatch):
     random, expected = np.random.default_rng(0), np.zeros((2, 300, 50), int)
+    first = np.full((4, 300, 50), 999)  # The first stroke that gave each pixel each class.
     drawn, sizes, real = (), [], marks.uppermost
     unit = Unit(pcnn.Image(np.zeros((300, 50))), range(1), View.whole((300, 50)))
     monkeypatch.setattr(marks, "uppermost", lambda spans: sizes.append(len(spans)) or real(spans))
     for order in range(1, 601):
         row, column, label = random.integers((0, 0, 1), (300, 47, 4)).tolist()
         drawn += (Mark(label, 0, dab(row, column), order=order),)
-        expected[:, row, column : column + 3] = [[label], [order]]
+        first[label, row, column : column + 3] = first[label, row, column : column + 3].clip(max=order)
+        expected[0, row, column : column + 3] = label
+        expected[1, row, column : column + 3] = first[label, row, column : column + 3]
         example = replace(unit, marks=drawn).sampled(unit.read(), ordered=True)
         assert np.array_equal((example.samples, example.order), expected)
         assert np.array_equal(example.spans, LabelSpans.of(example.samples).ends)
