@@ -90,9 +90,9 @@ def ahead(
         waiting = iter(items)
         begun = deque(pool.submit(function, item) for item in islice(waiting, lanes))
         while begun:
-            outcome = begun.popleft().result()
+            begun[0].result()
             begun.extend(pool.submit(function, item) for item in islice(waiting, 1))
-            yield outcome
+            yield begun.popleft().result()  # No name holds it here, so it goes when the caller lets it go.
 
 
 def bands(length: int, size: int) -> list[slice]:

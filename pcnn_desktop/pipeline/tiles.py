@@ -3,9 +3,10 @@
 import hashlib
 import math
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import product
+from itertools import groupby, product
 
 import numpy as np
 
@@ -13,11 +14,12 @@ from pcnn_desktop.core.arrays import Array
 from pcnn_desktop.core.label_spans import label_counts
 from pcnn_desktop.core.marks import Mark
 from pcnn_desktop.core.progress import Progress, in_turn, part, silent
+from pcnn_desktop.core.threads import ahead
 from pcnn_desktop.core.view import View
 from pcnn_desktop.methods import catalogue
 from pcnn_desktop.methods.base import Needs
 from pcnn_desktop.pipeline.cache import Cache
-from pcnn_desktop.pipeline.stages import Stages
+from pcnn_desktop.pipeline.stages import Stages, read
 from pcnn_desktop.pipeline.tile_store import StoredPlanes, TileStore, packed
 from pcnn_desktop.pipeline.units import Unit
 from pcnn_desktop.version import __version__
@@ -116,10 +118,14 @@ class TiledLabels:
     def run(self, progress: Progress) -> list[tuple[Tile, Array]]:
         """Run the network on each tile that the store lacks. Give each with its count of each label."""
         tiles = self._network_tiles(part(progress, 0, 0))
+        missing = [
+            (tile, numbered(its_progress, "Segmenting", number, len(tiles)))
+            for number, (tile, its_progress) in enumerate(in_turn(tiles, progress), 1)
+            if f"counts {tile.key}" not in self.store
+        ]
         with self.store.resumable():
-            for number, (tile, its_progress) in enumerate(in_turn(tiles, progress), 1):
-                if f"counts {tile.key}" not in self.store:
-                    self._run(tile, numbered(its_progress, "Segmenting", number, len(tiles)))
+            for _, of_one_unit in groupby(missing, lambda each: each[0].index):
+                self._run(list(of_one_unit))
         return [(tile, self.store.columns(f"counts {tile.key}")["counts"]) for tile in tiles]
 
     def network_unit(self, tile: Tile, progress: Progress) -> Unit:
@@ -147,10 +153,20 @@ class TiledLabels:
         needed = stages.method.memory(usual, len(stages.channels), classes, stages.settings)
         return self.tiles(needed / usual, first.margin(tiling.margin))
 
-    def _run(self, tile: Tile, progress: Progress) -> None:
-        progress(0, "")
-        unit = self.network_unit(tile, progress)
-        run = self.stages.network(unit, Cache(), progress)[1]
+    def _run(self, tiles: list[tuple[Tile, Progress]]) -> None:
+        """The pixels of each tile are read while the network runs on the one before."""
+        units = [self.network_unit(tile, tiles[0][1]) for tile, _ in tiles]
+        with closing(ahead(self._read, units, 1)) as caches:
+            for (tile, progress), unit in zip(tiles, units, strict=True):
+                progress(0, "")
+                self._run_tile(tile, unit, next(caches), progress)
+
+    def _read(self, unit: Unit) -> Cache:
+        read(unit, self.stages.channels, cache := Cache())
+        return cache
+
+    def _run_tile(self, tile: Tile, unit: Unit, cache: Cache, progress: Progress) -> None:
+        run = self.stages.network(unit, cache, progress)[1]
         labels = run.labels[unit.core_slices].reshape(len(tile.planes), *tile.box.shape)
         records = {f"counts {tile.key}": packed({"counts": label_counts(labels)})}
         if run.empty:

@@ -358,7 +358,7 @@ def slide(lower_limits, tmp_path):
 
 def test_a_cancelled_job_resumes_and_a_finished_one_leaves_nothing(slide, monkeypatch):
     model, done = pcnn.load_model(slide.with_name("a.pcnn-model")), []
-    for owner, name in ((tiles.TiledLabels, "_run"), (tiled_objects.ObjectTiles, "_join")):
+    for owner, name in ((tiles.TiledLabels, "_run_tile"), (tiled_objects.ObjectTiles, "_join")):
         real = getattr(owner, name)
         monkeypatch.setattr(owner, name, lambda *given, real=real: (real(*given), done.append(real.__name__)))
 
@@ -376,7 +376,7 @@ def test_a_cancelled_job_resumes_and_a_finished_one_leaves_nothing(slide, monkey
         assert len([*tile_store.tile_folder().iterdir()]) == 1
     counts = job(99)
     gc.collect()
-    assert done == ["_run"] * 9 + ["_join"] * 9 and not [*tile_store.tile_folder().iterdir()]
+    assert done == ["_run_tile"] * 9 + ["_join"] * 9 and not [*tile_store.tile_folder().iterdir()]
     assert counts.tolist() == model.segment(PIXELS).objects.by_class()["Objects"].tolist()
 
 
