@@ -118,6 +118,8 @@ FRONT_TOLL, FRONT_LIKENESS = 10, 0.7
 """A step costs up to 10 more on ground that is less like the correction than this, as it does for reach."""
 FRONT_ROOM = 0.2
 """Of the d² from a correction to its class's earlier examples: the least that its front takes as like it."""
+SCATTERED = 0.25
+"""Classes that are more compact than this get no such room, which would flood a photograph's ground."""
 FRONT_CORE = 0.8
 """The corrected region is where the front is this strong, and this share of it gets the lead below."""
 CORRECTED_LEAD = 0.6

@@ -103,12 +103,14 @@ def _corrected(
     for layer, pixels in missed.items():
         likeness, passable = _likeness(fresh.classifier.metric, grid, pixels, learned.training.examples)
         rim = _rim(before, layer)
-        # A stroke on a border is like the ground beyond it, so its front gets no room.
-        reached[layer] = _front(grid, pixels, likeness if rim[pixels.points].any() else passable, length)
+        # Only scattered classes have twins, and a stroke on a border is like the ground beyond it.
+        among_twins = learned.class_layout.compact < constants.SCATTERED and not rim[pixels.points].any()
+        reached[layer] = _front(grid, pixels, passable if among_twins else likeness, length)
         repeats = np.cumprod(earlier.numbers == classes[layer]).sum() / constants.KEPT_PIXELS
         # Whoever corrects one class again and again has not accepted the result.
         most = allowed * (1 + constants.INSISTENCE * repeats)
         lead = lead_of(accepted[:, here], layer)
+        reached[layer] = _held_back(reached[layer], lead_of(before, layer).ravel() > 0, most)
         change = np.maximum(lead_of(proposed, layer) - lead, 0)
         change[rim[points]] *= (
             rim[pixels.points].mean() ** 2
@@ -200,6 +202,15 @@ def _trust(likeness: Array, lead: Array, change: Array, most: float) -> Array:
     smaller = max(min((lead > 0).sum(), (lead <= 0).sum()), constants.SMALLEST_CLASS * len(lead))
     excess = len(turned) - 1 - int(most * smaller)
     return trust if excess < 0 else trust * (likeness > min(turned[excess], constants.ALIKE[1]))
+
+
+def _held_back(front: Array, own: Array, most: float) -> Array:
+    """A front, shortened until it would add no more than the share `most` to a class's `own` points."""
+    beyond = np.sort(front[~own])[::-1]
+    count = int(most * max(own.sum(), constants.SMALLEST_CLASS * len(own) / 2))
+    if count >= len(beyond) or beyond[count] <= 0.5:
+        return front
+    return front ** (np.log(0.5) / np.log(min(beyond[count], 0.99)))
 
 
 def _rim(evidence: Array, layer: int) -> Array:
