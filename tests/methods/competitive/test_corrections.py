@@ -141,6 +141,6 @@ def test_with_no_reach_a_planes_own_samples_and_the_model_agree(corrected):
 
 
 def test_a_front_is_held_back_from_flooding_more_than_its_share():
-    front, own = np.exp(-np.square(np.arange(1000) / 600)), np.arange(1000) >= 800
+    front, own = np.exp(-np.square(np.arange(1000) / 200)), np.arange(1000) >= 800
     assert (corrections._held_back(front, own, 0.25) > 0.5).sum() == pytest.approx(50, abs=1)
     assert corrections._held_back(front, own, 3) is front
