@@ -25,6 +25,7 @@ import timing
 from timing import milliseconds, print_table
 
 import pcnn_desktop as pcnn
+from pcnn_desktop.core.classes import default_class
 from pcnn_desktop.core.marks import marks_of
 from pcnn_desktop.export.kinds import KINDS, Exporter
 from pcnn_desktop.files.labels import write_labels
@@ -130,7 +131,7 @@ def time_files(folder, megapixels):
 def time_command(folder, megapixels):
     pixels, samples = tissue(megapixels)
     write_image(folder / "image.tif", pixels[None, ..., None])
-    write_labels(folder / "samples.png", samples, (), None)
+    write_labels(folder / "samples.png", samples, [*map(default_class, range(1, samples.max() + 1))], None)
     segment = [*COMMAND, "segment", "image.tif", "-o", "labels.tif", "--overwrite"]
     sampled = [*segment, "--samples", "samples.png"]
     commands = {
