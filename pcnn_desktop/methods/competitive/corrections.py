@@ -132,7 +132,10 @@ def _corrected(
                 * reached[layer]
             )
 
-    layout = replace(fresh.class_layout, lines=find_lines(training, classifier.evidence, features))
+    lines = find_lines(training, classifier.evidence, features)
+    if learned.class_layout.lines:  # A class that another's stroke has worn thin is not made of lines.
+        lines = lines.held_to(learned.class_layout.lines, painted.counts[classes] > 0)
+    layout = replace(fresh.class_layout, lines=lines)
     return replace(
         learned,
         training=training,

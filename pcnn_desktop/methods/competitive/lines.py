@@ -34,6 +34,11 @@ class Lines:
         """With the other's colours, and strengths a share of the way to its."""
         return Lines(self.strengths + share * (other.strengths - self.strengths), other.colours, other.ground)
 
+    def held_to(self, earlier: "Lines", free: Array) -> "Lines":
+        """With no class stronger than it was earlier, unless it is one of the `free`."""
+        held = np.minimum(self.strengths, earlier.strengths)
+        return Lines(np.where(free, self.strengths, held), self.colours, self.ground)
+
 
 def find_lines(training: TrainingSet, evidence: Evidence, features: PlaneFeatures) -> Lines:
     """A class is made of lines if, where it is found, it stands out and is much longer than wide."""

@@ -1,5 +1,7 @@
 """Thin things stay whole: fronts run along lines, stop at edges, and need no sample in each direction."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
@@ -11,7 +13,7 @@ from pcnn_desktop.engine.competition.line_fronts import run_fronts
 from pcnn_desktop.experiments import toys
 from pcnn_desktop.features.ridges import ridges
 from pcnn_desktop.methods.base import Sampled
-from pcnn_desktop.methods.competitive import METHOD, constants
+from pcnn_desktop.methods.competitive import METHOD, constants, corrections
 from tests.literal import lines as literal
 from tests.methods.competitive.scenes import apply, discs, fit, picture, plane, segment, smooth_noise, strokes
 
@@ -135,3 +137,20 @@ def test_solid_classes_have_no_line_neurons_and_nor_has_a_smoothness_of_0():
     depth, samples = fading_lines()
     assert "lines" not in segment(picture(discs()), strokes()).stages
     assert "lines" not in segment(photographed(depth), samples, smoothness=0).stages
+
+
+@pytest.mark.parametrize(("corrected", "strengthened"), [(1, False), (2, True)])
+def test_only_its_own_correction_makes_a_class_more_one_of_lines(monkeypatch, corrected, strengthened):
+    pixels, samples = np.random.default_rng(0).normal(50, 3, (90, 90)), np.zeros((90, 90), np.uint8)
+    pixels[:, 60:] += 100
+    samples[10, 5:25], samples[10, 65:85] = 1, 2
+    order = samples.astype(np.int32)
+    mistaken = np.s_[70, 70:76] if corrected == 1 else np.s_[70, 10:16]
+    samples[mistaken], order[mistaken] = corrected, 3
+    real = corrections.find_lines
+    monkeypatch.setattr(
+        corrections, "find_lines", lambda *given: replace(real(*given), strengths=np.arange(2.0))
+    )
+    example = Sampled(plane(pixels), samples, order)
+    lines = corrections.learn([example], example, {"feature_size": None}, silent).class_layout.lines
+    assert (lines.strengths[1] > 0) == strengthened
